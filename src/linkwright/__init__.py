@@ -1,0 +1,40 @@
+"""Linkwright analyses mechanisms: their mobility, motion, forces and equations, from one text file."""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from linkwright.analyses.check import check as check
+    from linkwright.analyses.simulate import simulate as simulate
+    from linkwright.analyses.sweep import sweep as sweep
+    from linkwright.errors import AnalysisError as AnalysisError
+    from linkwright.errors import LinkwrightError as LinkwrightError
+    from linkwright.errors import ModelError as ModelError
+    from linkwright.examples import example as example
+    from linkwright.model.model import Model as Model
+    from linkwright.model.model import load as load
+
+# Each name is imported when it is first used, since Numba and SymPy take a second each.
+_HOMES = {
+    "AnalysisError": "errors",
+    "LinkwrightError": "errors",
+    "Model": "model.model",
+    "ModelError": "errors",
+    "check": "analyses.check",
+    "example": "examples",
+    "load": "model.model",
+    "simulate": "analyses.simulate",
+    "sweep": "analyses.sweep",
+}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'linkwright' has no attribute {name!r}")
+    globals()[name] = getattr(importlib.import_module(f"linkwright.{_HOMES[name]}"), name)
+    return globals()[name]
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *_HOMES})

@@ -1,0 +1,1 @@
+"""Scalar expressions and their calculus: the language that models, joints and the system share."""

@@ -1,0 +1,93 @@
+"""Functions that are analytic piece by piece. Each switch is a `sign` or a `piece` node, which the stepper watches."""
+
+import itertools
+import math
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from linkwright.algebra.expr import Scalar, call, divide, sign, sin
+
+_FAR = 1e100  # an open end; infinity would make NaN in a series
+
+
+def magnitude(x: Scalar) -> Scalar:
+    return x * sign(x)
+
+
+def larger(a: Scalar, b: Scalar) -> Scalar:
+    above = 0.5 + 0.5 * sign(a - b)  # exactly 0 or 1, so that no digit of the smaller number is lost
+    return above * a + (1.0 - above) * b
+
+
+def smaller(a: Scalar, b: Scalar) -> Scalar:
+    return -larger(-a, -b)
+
+
+def _rise(shape: Callable[[Scalar], Scalar]) -> Callable[[Scalar, Scalar, Scalar], Scalar]:
+    """A law that is 0 before x0 and 1 after x1, from its shape on the unit interval."""
+
+    def law(x: Scalar, x0: Scalar, x1: Scalar) -> Scalar:
+        s = divide(x - x0, x1 - x0)
+        piece = call("piece", s, data=(0.0, -_FAR, 0.0, 1.0, _FAR))
+        rising, risen = call("pick", piece, data=(0.0, 1.0, 0.0)), call("pick", piece, data=(0.0, 0.0, 1.0))
+        return shape(rising * s) + risen
+
+    return law
+
+
+def _trapezoidal(s: Scalar) -> Scalar:
+    """Constant acceleration, speed and deceleration, for a third of the rise each."""
+    piece = call("piece", s, data=(0.0, -_FAR, 1 / 3, 2 / 3, _FAR))
+    return _horner(piece, s, [(0.0, 0.0, 2.25), (-0.25, 1.5, 0.0), (-1.25, 4.5, -2.25)])
+
+
+def _horner(piece: Scalar, x: Scalar, polynomials: Sequence[Sequence[float]]) -> Scalar:
+    y: Scalar = 0.0
+    for coefficients in reversed(list(zip(*polynomials))):
+        y = y * x + call("pick", piece, data=tuple(coefficients))
+    return y
+
+
+_poly345 = _rise(lambda s: s * s * s * (10.0 + s * (6.0 * s - 15.0)))
+LAWS = {
+    "ramp": _poly345,
+    "poly345": _poly345,
+    "cycloidal": _rise(lambda s: s - sin(math.tau * s) / math.tau),
+    "trapezoidal": _rise(_trapezoidal),
+}
+
+
+def interpolate(x: Scalar, xs: Sequence[float], ys: Sequence[float], periodic: bool, *label: Any) -> Scalar:
+    """The monotone cubic through a table (Fritsch and Butland's slopes), which never overshoots its data."""
+    widths = [b - a for a, b in itertools.pairwise(xs)]
+    chords = [(b - a) / width for (a, b), width in zip(itertools.pairwise(ys), widths)]
+
+    def slope(left: int, right: int) -> float:
+        if chords[left] * chords[right] <= 0:
+            return 0.0
+        w_left, w_right = 2 * widths[right] + widths[left], widths[right] + 2 * widths[left]
+        return (w_left + w_right) / (w_left / chords[left] + w_right / chords[right])
+
+    ends = (slope(-1, 0),) * 2 if periodic else (chords[0], chords[-1])
+    tangents = [ends[0], *(slope(i - 1, i) for i in range(1, len(widths))), ends[1]]
+    cubics = [
+        (y, d0, (3 * chord - 2 * d0 - d1) / width, (d0 + d1 - 2 * chord) / width**2)
+        for y, chord, width, (d0, d1) in zip(ys, chords, widths, itertools.pairwise(tangents))
+    ]
+    breaks = Breaks((xs[-1] - xs[0] if periodic else 0.0, *xs))
+    breaks.label = label
+    piece = call("piece", x, data=breaks)
+    return _horner(piece, x - piece_ends(piece, breaks)[0], cubics)
+
+
+class Breaks(tuple[float, ...]):
+    """The data of a `piece` node that comes from a user's table, with what a message needs to name that."""
+
+    label: tuple[Any, ...]
+
+
+def piece_ends(piece: Scalar, table: Sequence[float]) -> tuple[Scalar, Scalar]:
+    """Where a piece begins and ends."""
+    period, ends = table[0], tuple(table[1:])
+    shift = period * call("floor", (piece + 0.5) / (len(ends) - 1))
+    return call("pick", piece, data=ends[:-1]) + shift, call("pick", piece, data=ends[1:]) + shift

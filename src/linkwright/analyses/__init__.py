@@ -1,0 +1,1 @@
+"""A function for each analysis, and the numerical steps that they share."""

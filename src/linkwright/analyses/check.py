@@ -1,0 +1,110 @@
+"""What a mechanism can do, before any force is considered: its freedoms, its constraints and its drives' ranges."""
+
+import numpy as np
+
+from linkwright import dimensions as dim
+from linkwright.algebra import expr as ex
+from linkwright.analyses.assembly import assemble
+from linkwright.analyses.four_bars import Extremes, loops
+from linkwright.analyses.instance import Instance
+from linkwright.analyses.integrability import reach_of
+from linkwright.analyses.mobility import mobility_of, nearly_mobile
+from linkwright.analyses.path import Path
+from linkwright.analyses.redundancy import open_reactions
+from linkwright.analyses.summary import Summary
+from linkwright.errors import AnalysisError, listing
+from linkwright.model.model import Model
+from linkwright.results.check import Check
+from linkwright.results.motion import Statistics
+from linkwright.system.system import CONSTRAINTS
+
+
+def check(model: Model) -> Check:
+    """Mobility, the kind of each constraint, what is redundant, and the range of each drive with the others held."""
+    instance, mobility, reach = assemble(model).instance, mobility_of(model), reach_of(model)
+    system, mechanism, notes = instance.system, instance.mechanism, []
+    kinds, timed = dict.fromkeys([*mechanism.joints, *mechanism.constraints], "holonomic"), []
+    for i in np.flatnonzero(system.mask("joint", "constraint")):
+        row = system.rows[i]
+        if row.order and kinds[row.name] != "nonholonomic":
+            kinds[row.name] = "nonholonomic" if reach.nonholonomic[i] else "pseudo-holonomic"
+        if ex.kinds_of(row.value) & ex.TIME:
+            timed.append(row.name)
+
+    ranges, extremes = _ranges(model, notes)
+    rows, entries = system.mask(*CONSTRAINTS), instance.linearise(mobility.generic)[2]
+    stressed = instance.stressed(entries, rows) if mobility.redundant else rows & False
+    result = Check(
+        model=instance.model,
+        mobility=mobility.speeds + mobility.unmodelled,
+        configuration=reach.positions + mobility.unmodelled,
+        idle=int(np.count_nonzero(mobility.idle)) + mobility.unmodelled,
+        redundant=mobility.redundant,
+        redundant_parts=instance.parts(stressed),
+        open_reactions=open_reactions(instance, mobility.generic) if mobility.redundant else [],
+        constraints=kinds,
+        time_dependent=timed,
+        range=ranges,
+        loops=loops(instance, extremes),
+        notes=notes,
+    )
+    if (stressed & system.mask("planar")).any():
+        notes.append("Each planar body is held in its plane, so pins between them leave forces across that plane open.")
+    notes += _warnings(model, instance, result)
+    return result
+
+
+def _ranges(model: Model, notes: list[str]) -> tuple[dict[str, list[float | None] | None], Extremes]:
+    """Each drive's range, and a way to find extremes over the first one's."""
+    ranges: dict[str, list[float | None] | None] = {}
+    first = None
+    for name, drive in model.mechanism.drives.items():
+        try:
+            path = Path(model, name)
+            cycle = path.cycle()
+            ends = [None, None] if cycle else [path.limit(-1), path.limit(1)]
+        except AnalysisError as error:
+            notes.append(f"No range is given for {name}. {error}")
+            if str(error).startswith("Too"):
+                break
+            continue
+        ranges[name] = None if ends == [None, None] else [None if end is None else end * path.scale for end in ends]
+        stroke = [path.start, path.start + cycle] if cycle else ends
+        if drive.range is not None:
+            stroke = sorted((np.array(model.evaluate(*drive.range)) / path.scale).tolist())
+            if not all(path.reach(end) for end in stroke if end is not None):
+                notes.append(f"The range that the file gives {name} goes beyond where the mechanism locks.")
+                continue
+        if len(model.mechanism.drives) == 1 and None not in stroke:
+            first = (path.trajectory(), *stroke)
+
+    def extremes(x: ex.Scalar) -> Statistics | None:
+        if first is None:
+            return None
+        summary = Summary(first[0].instance, [x])  # type: ignore[union-attr]
+        summary.add(*first)  # type: ignore[arg-type]
+        return summary.statistics()[0]
+
+    return ranges, extremes
+
+
+def _warnings(model: Model, instance: Instance, result: Check) -> list[str]:
+    mobility, units, notes = mobility_of(model), model.units, []
+    if mobility.shaky:
+        notes.append(
+            "It can wobble a little more than it can move, like bars stretched in one line. A load across them has no bound."
+        )
+    elif mobility.singular:
+        notes.append("The start pose is singular: there, and only there, it seems to have more freedoms.")
+    if (nearly := nearly_mobile(model)) is not None:
+        notes.append(
+            f"It nearly has one more freedom: {listing(instance.parts(nearly[1]))} would move but for a misfit of about "
+            f"{units.show(nearly[0], dim.LENGTH, 2)}. If it is meant to, give its dimensions exactly, or as expressions."
+        )
+    for loop in result.loops:
+        if 0 < abs(loop["margin"]) < 2e-3 * instance.system.size:
+            notes.append(
+                f"{listing(loop['bodies'])} miss being a change-point linkage, such as a parallelogram, by "
+                f"{units.show(abs(loop['margin']), dim.LENGTH, 2)}. So they turn sharply, or lock, where the links come into line."
+            )
+    return notes

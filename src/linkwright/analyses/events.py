@@ -1,0 +1,195 @@
+"""Events on a trajectory: singular poses, crossings that the file names, contacts that pull, and unbounded loads."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from linkwright.algebra.expr import Scalar
+from linkwright.analyses import panels
+from linkwright.analyses.instance import SAFE, Instance
+from linkwright.analyses.panels import GRID, Panels
+from linkwright.analyses.sampling import Key, Sample
+from linkwright.analyses.trajectory import Special, Trajectory
+from linkwright.errors import listing
+from linkwright.joints import JOINT_TYPES
+from linkwright.kernel.layout import Floats
+from linkwright.results.motion import Event
+from linkwright.system.sparse import scattered
+from linkwright.system.system import System
+
+
+class Crossings:
+    """Finds where a column passes zero, one stretch after another."""
+
+    def __init__(self, key: Key) -> None:
+        self.key = key
+        self.side = 0  # the sign that it last had
+        self.first_side = 0
+
+    def add(self, trajectory: Trajectory, low: float, high: float, last: bool = False) -> list[tuple[float, int]]:
+        """Each crossing's clock and direction. At the very end of a motion, reaching zero counts."""
+        if low == high:
+            return []
+        with np.errstate(all="ignore"):
+            ((_, fitted),) = panels.fit(trajectory, low, high, [self.key])
+        grid = np.nan_to_num(fitted.grid[0]).ravel()
+        signs = np.sign(grid) * (abs(grid) > fitted.noise[0])
+        clear, found = np.flatnonzero(signs), []
+        if len(clear):
+            sides = np.append(self.side or signs[clear[0]], signs[clear])
+            self.first_side, self.side = self.first_side or int(sides[0]), int(sides[-1])
+            for i in np.flatnonzero(np.diff(sides)):
+                before = clear[i - 1] if i else 0
+                after = before + np.flatnonzero(grid[before : clear[i] + 1] * sides[i] <= 0)[0]
+                if not fitted.poles[0, before // len(GRID) : clear[i] // len(GRID) + 1].any():
+                    found.append((self._root(fitted, int(after)), int(sides[i + 1])))
+        if last and self.side and not signs[-1] and signs[-len(GRID) :].any():
+            found.append((high, -self.side))
+        return found
+
+    def _root(self, fitted: Panels, after: int) -> float:
+        panel, node = divmod(after, len(GRID))
+        x = GRID[[max(node - 1, 0), node]]
+        if node and fitted.smooth[0, panel]:
+            for _ in range(12):  # the fit, on ever finer grids
+                x = np.linspace(x[0], x[-1], 33)
+                values = panels.basis(x) @ fitted.fits[0, panel]
+                crossed = max(1, int(np.argmax(values * values[0] <= 0)))
+                x = x[crossed - 1 : crossed + 1]
+        return float(fitted.clock(np.array([panel]), x[1:])[0, 0])
+
+
+def _differences(system: System) -> dict[str, Scalar]:
+    return {
+        name: system.quantities.resolve(event.on.value) - event.value for name, event in system.mechanism.events.items()
+    }
+
+
+class NamedEvents:
+    """The events of the file's [events]."""
+
+    def __init__(self, instance: Instance) -> None:
+        self.instance = instance
+        self.crossings = {name: Crossings(key) for name, key in instance.system.cached(_differences).items()}
+
+    def add(self, trajectory: Trajectory, low: float, high: float, last: bool) -> list[Event]:
+        """In the order of the clock."""
+        found = []
+        backward = trajectory.pace is not None and trajectory.pace.speed < 0  # rising and falling are in time
+        for name, crossings in self.crossings.items():
+            event = self.instance.mechanism.events[name]
+            value = self.instance.model.units.show(self.instance.constants([event.value])[0], event.on.dimension)
+            for clock, direction in crossings.add(trajectory, low, high, last):
+                direction = -direction if backward else direction
+                if event.direction in (0, direction):
+                    text = f"{name}: {event.on.text} {'rises' if direction > 0 else 'falls'} to {value}"
+                    found.append(Event(kind="event", at=clock * trajectory.scale, name=name, message=text))
+        return sorted(found, key=lambda event: event["at"])
+
+
+class FoundEvents:
+    """The events that any model may have."""
+
+    def __init__(self, instance: Instance) -> None:
+        self.instance, mechanism = instance, instance.mechanism
+        pushing = [name for name, joint in mechanism.joints.items() if "normal" in JOINT_TYPES[joint.type].measures]
+        self.contacts = {name: Crossings(f"{name}.normal") for name in pushing}
+        self.unknown_loads = [name for name, load in mechanism.loads.items() if load.size is None]
+        self.events: list[Event] = []
+
+    def add(self, trajectory: Trajectory, low: float, high: float) -> None:
+        self.events += self._singular(trajectory, low, high)
+        self.events += self._pulls(trajectory, low, high)
+        self.events += self._unbounded(trajectory, low, high)
+
+    def _singular(self, trajectory: Trajectory, low: float, high: float) -> Iterator[Event]:
+        for special in trajectory.specials:
+            s = special.s if special.kind == "limit" else _change_point(trajectory, special)
+            if s is not None:
+                clock = float(trajectory.clock(np.array([special.step]), np.array([s]))[0, 0])
+                if low - 1e-9 <= clock <= high + 1e-9:
+                    said = (
+                        "the drive can go no further"
+                        if special.kind == "limit"
+                        else "branches cross; the smooth one is followed"
+                    )
+                    yield Event(kind=special.kind, at=clock * trajectory.scale, message=f"{special.kind}: {said}")
+
+    def _pulls(self, trajectory: Trajectory, low: float, high: float) -> Iterator[Event]:
+        for name, crossings in self.contacts.items():
+            unseen, found = not crossings.first_side, crossings.add(trajectory, low, high)
+            if low == high:
+                crossings.first_side = (
+                    int(Sample(trajectory, *trajectory.places(np.array([low]))).values([crossings.key])[0, 0] < -1e-12)
+                    * -1
+                )
+            for clock, direction in [(low, -1)] * (unseen and crossings.first_side < 0) + found:
+                kind, said = (
+                    ("pull", "turns to a pull, so a real contact would open")
+                    if direction < 0
+                    else ("push", "pushes again")
+                )
+                yield Event(kind=kind, at=clock * trajectory.scale, name=name, message=f"the force at {name} {said}")
+
+    def _unbounded(self, trajectory: Trajectory, low: float, high: float) -> Iterator[Event]:
+        for name in self.unknown_loads if low < high else ():
+            key = f"{name}.magnitude"
+            with np.errstate(all="ignore"):
+                ((_, fitted),) = panels.fit(trajectory, low, high, [key])
+            poles = np.flatnonzero(fitted.poles[0])
+            for panel in poles[np.diff(poles, prepend=-9) > 4]:
+                # The load's reciprocal passes smoothly through zero there.
+                s = fitted.ends[panel].mean() + 1e-4 * np.diff(trajectory.ends[fitted.step[panel]]) * np.array(
+                    [-2.0, -1, 1, 2]
+                )
+                step = np.full(4, fitted.step[panel])
+                root = _zero_between(s, 1 / Sample(trajectory, step, s).values([key])[0])
+                clock = float(trajectory.clock(step[:1], np.array([s.mean() if root is None else root]))[0, 0])
+                text = f"{key} has no bound: its point stands still along the load"
+                yield Event(kind="unbounded", at=clock * trajectory.scale, name=name, message=text)
+
+
+def _zero_between(s: Floats, values: Floats) -> float | None:
+    """Where four values, two on each side of a zero, put it."""
+    if (
+        not (np.isfinite(values).all() and (np.all(np.diff(values) > 0) or np.all(np.diff(values) < 0)))
+        or values[1] * values[2] > 0
+    ):
+        return None
+    return float(s.mean() + np.polynomial.polynomial.polyfit(values / abs(values).max(), s - s.mean(), 3)[0])
+
+
+def _change_point(trajectory: Trajectory, special: Special) -> float | None:
+    """Refine a change point, where the inverse of J has a pole. None if J turns out to be regular there."""
+    instance, s = trajectory.instance, special.s
+    function, JT = instance.closure.function, instance.JT
+    stage = trajectory.stages[0 if trajectory.stage_of is None else trajectory.stage_of[special.step]]
+    square = None
+    for gap in (0.1 * special.radius, 0.004 * special.radius):
+        places = s + gap * np.array([-2.0, -1, 1, 2])
+        states = Sample(trajectory, np.full(4, special.step), places).wound()
+        entries, sizes = function.over(function.bind(stage.values), states)[2 * instance.m :].T.copy(), []
+        if square is None:
+            JT.factorise(entries[0], 1e-6, SAFE, columns=stage.active[: instance.m])
+            square = JT.pivots()
+        for values in entries:
+            JT.factorise(values, 0.0, rows=square[0], columns=square[1])
+            sizes.append(1 / np.linalg.norm(JT.solve(scattered(instance.n) * square[0])))
+        if not sizes[1] + sizes[2] < 0.8 * (sizes[0] + sizes[3]):
+            return None if gap > 0.01 * special.radius else s
+        s = _zero_between(places, np.array(sizes) * [-1, -1, 1, 1]) or s
+    return s
+
+
+def why_undetermined(trajectory: Trajectory) -> str:
+    instance, middle = trajectory.instance, np.array([0.37 * trajectory.clocks[0] + 0.63 * trajectory.clocks[1]])
+    sample = Sample(trajectory, *trajectory.places(middle))
+    entries = instance.linearise(sample.wound()[:, 0])[2]
+    if parts := instance.parts(instance.stressed(entries, trajectory.stages[0].active[: instance.m])):
+        return (
+            f"{listing(parts)} constrain the same motion more than once. How they share the load depends on stiffness "
+            "and fit, which rigid-body statics does not know."
+        )
+    if held := instance.parts(trajectory.stages[0].active[: instance.m] & instance.system.mask("spin")):
+        return f"the spin of {listing(held)} about its own line is free, and it would take a torque to hold it."
+    return "the equations have no single solution there."

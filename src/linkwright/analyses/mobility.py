@@ -1,0 +1,171 @@
+"""Mobility: the dimension of the motions that really exist, which the rank at one pose can overstate."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from linkwright.analyses.assembly import assemble
+from linkwright.analyses.instance import DEPENDENT, SAFE, Instance
+from linkwright.analyses.settling import is_closed, settle
+from linkwright.errors import AnalysisError, listing
+from linkwright.kernel.layout import Flags, Floats
+from linkwright.model.model import Model
+from linkwright.system.sparse import scattered
+from linkwright.system.system import CONSTRAINTS
+
+
+@dataclass(frozen=True)
+class Mobility:
+    """Counts of the coordinates' freedoms. They leave out `unmodelled`, the spins of rods that have no unit vector."""
+
+    positions: int  # under the position constraints alone
+    speeds: int
+    unmodelled: int
+    idle: Flags  # the "spin" rows of bodies whose spin nothing binds
+    redundant: int
+    singular: bool  # at the start pose, the gradients allow more than exists
+    shaky: bool  # and they do so at every pose
+    generic: Floats  # a pose that is nothing special
+
+
+def mobility_of(model: Model) -> Mobility:
+    return model.derived(_mobility)
+
+
+def _mobility(model: Model) -> Mobility:
+    assembly = assemble(model)
+    instance, system, n = assembly.instance, assembly.instance.system, assembly.instance.n
+    closed, every = system.mask(*CONSTRAINTS, order=0), system.mask(*CONSTRAINTS)
+    generic, entries = assembly.state, instance.linearise(assembly.state)[2]
+    rank = start_rank = instance.rank(entries, every)
+    positions, shaky = n - np.count_nonzero(closed), False
+    if rank < np.count_nonzero(every):
+        start = assembly.state if assembly.near is None else assembly.near
+        tries = [wander(instance, start, closed, seed) for seed in range(3)]
+        positions, generic = max(
+            ((_finite_freedoms(instance, pose, closed), pose) for pose in tries), key=lambda t: t[0]
+        )
+        entries = instance.linearise(generic)[2]
+        first_order = n - instance.rank(entries, closed)
+        shaky = first_order > positions
+        rank = instance.rank(entries, every)
+        speeds = max(0, n - rank - (first_order - positions))
+    else:
+        speeds = n - rank
+    unmodelled = sum(frame.in_line and not frame.spins for frame in system.moving.values()) if system.spatial else 0
+    redundant = np.count_nonzero(every) - (n - speeds)
+    idle = _idle_spins(instance, generic, entries)
+    return Mobility(
+        int(positions), int(speeds), unmodelled, idle, int(redundant), start_rank < rank or shaky, shaky, generic
+    )
+
+
+def _tangent(instance: Instance, state: Floats, rows: Flags, wish: Floats, tiny: float = DEPENDENT) -> Floats:
+    """The part of `wish` that the rows allow to first order."""
+    entries = instance.linearise(state)[2]
+    instance.rank(entries, rows, tiny)
+    instance.least_change(entries, instance.JT.pivots()[1], 1e-10)
+    return instance.change(wish=wish)
+
+
+def wander(instance: Instance, state: Floats, rows: Flags, seed: int) -> Floats:
+    """A pose some way off in a random direction, or the same one if it cannot move."""
+    direction = _tangent(instance, state, rows, scattered(instance.n, seed))
+    if (size := abs(direction).max()) > 1e-6:
+        for distance in (0.1, 0.01):
+            trial = state.copy()
+            trial[: instance.n] += distance / size * direction
+            if is_closed(instance, settle(instance, trial, rows)):
+                return trial
+    return state
+
+
+def _finite_freedoms(instance: Instance, state: Floats, rows: Flags) -> int:
+    """How many of the first-order freedoms survive a finite move."""
+    n, reach = instance.n, 2e-3
+    count = n - instance.rank(instance.linearise(state)[2], rows)
+
+    def survivor(direction: Floats) -> Floats:
+        trial = state.copy()
+        trial[:n] += reach * direction
+        return (trial[:n] - state[:n]) / reach if is_closed(instance, settle(instance, trial, rows)) else np.zeros(n)
+
+    def tangent(seed: int) -> Floats:
+        return _tangent(instance, state, rows, scattered(n, seed))
+
+    if count == 0 or abs(survivor(sample := (first := tangent(7)) / abs(first).max()) - sample).max() < 0.03:
+        return count
+    basis = np.linalg.svd([tangent(8 + i) for i in range(count + 2)], full_matrices=False)[2][:count]
+    return int(np.count_nonzero(np.linalg.svd([survivor(direction) for direction in basis], compute_uv=False) > 0.4))
+
+
+def _idle_spins(instance: Instance, state: Floats, entries: Floats) -> Flags:
+    """A body's spin is idle if no constraint or drive feels it."""
+    system, J = instance.system, instance.closure.J
+    idle = system.mask("spin").copy()
+    if not idle.any():
+        return idle
+    # A spin row's gradient is e3 on the body's unit vector e2, which is the very motion of that spin.
+    on_unit = idle[J.rows] & np.array([q.data[0] == "body" for q in system.q])[J.columns]
+    motion, owner = np.zeros(instance.n), np.full(instance.n, -1)
+    motion[J.columns[on_unit]], owner[J.columns[on_unit]] = entries[on_unit], J.rows[on_unit]
+    felt = (owner[J.columns] >= 0) & system.mask(*CONSTRAINTS, "drive")[J.rows]
+    pairs, place = np.unique(owner[J.columns[felt]] * instance.m + J.rows[felt], return_inverse=True)
+    rates = np.bincount(place, (entries * motion[J.columns])[felt])
+    idle[pairs[abs(rates) > DEPENDENT] // instance.m] = False
+    return idle
+
+
+def nearly_mobile(model: Model) -> tuple[float, Flags] | None:
+    """If rounded dimensions lock what would move, the misfit after a small move, in metres, and the rows that bind."""
+    assembly, mobility = assemble(model), mobility_of(model)
+    instance, state = assembly.instance, mobility.generic
+    rows, entries = instance.system.mask(*CONSTRAINTS, order=0), instance.linearise(mobility.generic)[2]
+    loose = 3e-3
+    if instance.rank(entries, rows, loose) >= instance.n - mobility.positions:
+        return None
+    binding, kept = instance.stressed(entries, rows, loose), instance.JT.pivots()[1]
+    wish = scattered(instance.n)
+    direction = _tangent(instance, state, rows, wish, loose)
+    if not mobility.shaky:
+        direction -= _tangent(instance, state, rows, wish)
+    trial = state.copy()
+    trial[: instance.n] += 0.2 / max(abs(direction).max(), 1e-9) * direction
+    if not is_closed(instance, settle(instance, trial, kept)):
+        return None
+    misfit = abs(instance.linearise(trial)[0][rows]).max()
+    return (float(misfit) * instance.system.size, binding) if 0 < misfit < loose else None
+
+
+def check_drives(model: Model, every_freedom: bool) -> None:
+    """Refuse drives that fight each other and, if asked, freedoms that have none."""
+    instance, mobility = assemble(model).instance, mobility_of(model)
+    system, drives = instance.system, list(model.mechanism.drives)
+    free = mobility.speeds - np.count_nonzero(mobility.idle)
+    has = f"has {_count(free, 'freedom')} to drive and {_count(len(drives), 'drive')}"
+    if len(drives) > free:
+        advice = "Remove a drive, or free a joint; 'linkwright check' shows what binds it."
+        raise AnalysisError(f"Too many drives ({listing(drives)}): the mechanism {has}. {advice}")
+    if len(drives) == 1 and (free == 1 or not every_freedom):
+        return
+    rows = system.mask(*CONSTRAINTS) | mobility.idle
+    entries = (
+        instance.linearise(wander(instance, mobility.generic, system.mask(*CONSTRAINTS, order=0), 5))[2]
+        if drives
+        else instance.linearise(mobility.generic)[2]
+    )
+    if drives and instance.rank(entries, rows | system.mask("drive")) < instance.rank(entries, rows) + len(drives):
+        fighting = instance.parts(instance.stressed(entries, rows | system.mask("drive")) & system.mask("drive"))
+        raise AnalysisError(
+            f"Too many drives on one motion: {listing(fighting)} cannot move independently. Remove one, or put it on another freedom."
+        )
+    if every_freedom and len(drives) < free:
+        instance.J.factorise(entries, DEPENDENT, SAFE, rows=rows | system.mask("drive"))
+        raise AnalysisError(
+            f"Too few drives: the mechanism {has}, which leaves {instance.movers(instance.J.null_vector(scattered(instance.n)))} "
+            "free to move. Add a drive under [drives], or use 'linkwright simulate' to let the forces decide."
+        )
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number or 'no'} {noun}{'s' * (number != 1)}"

@@ -1,0 +1,221 @@
+"""The path of poses that one drive leads through, traced both ways from the start as far as is needed."""
+
+import math
+from functools import cached_property
+
+import numpy as np
+
+from linkwright import limits
+from linkwright.analyses.assembly import PATH_TOLERANCE, assemble
+from linkwright.analyses.mobility import check_drives, mobility_of
+from linkwright.analyses.settling import is_closed, settle
+from linkwright.analyses.stepper import Stepper, Steps
+from linkwright.analyses.trajectory import Origin, Pace, Special, Stage, Trajectory
+from linkwright.errors import AnalysisError, listing
+from linkwright.kernel import layout as k
+from linkwright.kernel.layout import Floats
+from linkwright.model.model import Model
+from linkwright.system.forces import DYNAMIC
+from linkwright.system.programs import FORWARD, TIME_AT_ZERO, TIME_RATE, PathProgram, targets
+from linkwright.system.system import CONSTRAINTS, System
+
+_KEPT_CELLS = 200_000_000
+
+
+class Leg:
+    """The path in one direction. It ends at a limit, or at a pose that the series cannot pass."""
+
+    def __init__(self, stepper: Stepper, direction: int) -> None:
+        self.stepper, self.direction, self.start = stepper, direction, stepper.clock
+        self.chunks: list[Steps] = []
+        self.count = 0
+        self.end: str | None = None
+        stepper.head(direction)
+
+    def reach(self, clock: float) -> bool:
+        """Trace on until the clock is passed. False if the path ends first."""
+        stepper, margin = self.stepper, 1e-14 * max(1.0, abs(clock))
+        most = min(limits.PATH_STEPS, _KEPT_CELLS // (stepper.W.shape[1] * stepper.instance.n))
+        while self.end is None and (self.direction * (stepper.clock - clock) < 0 or not self.count):
+            if self.count > most:
+                raise AnalysisError(
+                    f"That is too far to sweep: it takes over {most:,} series steps. Ask for a nearer value."
+                )
+            steps, status = stepper.run(clock, min(48 + self.count, 4096), max(4.0, abs(clock - self.start) / 50))
+            self.chunks.append(steps)
+            self.count += len(steps.table)
+            if status not in (k.DONE, k.FULL):
+                self.end = "limit" if status == k.GUARDED else "singular pose"
+        return self.direction * (stepper.clock - clock) >= -margin
+
+    def steps(self) -> Steps:
+        if len(self.chunks) > 1:
+            self.chunks = [Steps(*map(np.concatenate, zip(*self.chunks)))]
+        return self.chunks[0]
+
+
+def _turning_coordinates(system: System) -> Floats:
+    moves = {move.name for joint in system.mechanism.joints.values() for move in joint.moves if move.turns}
+    return np.array(
+        [kind == "coordinate" and name in moves for kind, name in (q.data for q in system.q)], dtype=np.float64
+    )
+
+
+class Path:
+    """Its clock is the drive's value divided by `scale`. The other drives hold still."""
+
+    def __init__(self, model: Model, drive: str | None, static: bool = False) -> None:
+        assembly = assemble(model)
+        self.instance = instance = assembly.instance
+        system, self.state = instance.system, assembly.state
+        self.row = None if drive is None else system.rows_of("drive", drive)[0]
+        self.scale = 1.0 if self.row is None else system.rows[self.row].scale
+        self.rows, (values, _, entries) = system.mask(*CONSTRAINTS, "drive"), instance.linearise(self.state)
+        self.redundant = not np.count_nonzero(self.rows) == instance.n == instance.rank(entries, self.rows)
+        self.start = self.home = 0.0 if self.row is None else float(values[self.row])
+        if self.redundant:
+            check_drives(model, every_freedom=True)
+            self.rows = self.rows | mobility_of(model).idle
+            if self.row is not None and instance.rank(entries, self.rows) < instance.n:
+                self._move_home(model, assembly.near, values)
+            self.redundant = bool(np.count_nonzero(self.rows) > instance.n) or self.row is None
+
+        speed = acceleration = 0.0
+        if drive is not None and (part := instance.mechanism.drives[drive]).speed is not None:
+            speed, acceleration = (instance.constants([part.speed, part.acceleration]) / self.scale).tolist()
+        self.pace = Pace(speed, acceleration, self.start)
+        self.settings = {DYNAMIC: float(not static)}
+        if speed:
+            self.settings |= {TIME_AT_ZERO: -self.start / speed, TIME_RATE: 1 / speed}
+        for i, aim in system.cached(targets).items():
+            self.settings |= {aim.rate: 1.0} if i == self.row else {aim.value: float(values[i])}
+        self._legs: dict[int, Leg] = {}
+
+    def _move_home(self, model: Model, near: Floats | None, values: Floats) -> None:
+        """The start is singular, so trace from a pose beside it, if the way there from the sketch gave one."""
+        instance, system = self.instance, self.instance.system
+        others = system.mask(*CONSTRAINTS, "drive", order=0) & (np.arange(instance.m) != self.row)
+        if near is not None and is_closed(instance, settle(instance, near := near.copy(), others, values)):
+            values, _, entries = instance.linearise(near)
+            if instance.rank(entries, self.rows) == instance.n:
+                self.state, self.home = near, float(values[self.row])
+                return
+        parts = instance.parts(instance.stressed(instance.linearise(self.state)[2], self.rows))
+        if mobility_of(model).shaky:
+            raise AnalysisError(
+                f"{listing(parts)} can wobble at every pose, as bars stretched in one line can. Give them a little slack, or an angle."
+            )
+        raise AnalysisError(
+            f"The mechanism starts at a singular pose of {listing(parts)} (a change point or a dead centre), from which "
+            "more than one motion leads. Sketch it a little off that pose, on the branch that you mean."
+        )
+
+    def leg(self, direction: int) -> Leg:
+        if direction not in self._legs:
+            program = self.instance.system.cached(PathProgram, "drive")
+            settings, active = self.settings | {FORWARD: float(direction)}, self.rows[program.indices]
+            self._legs[direction] = Leg(
+                Stepper(self.instance, program, settings, self.state, self.home, active, PATH_TOLERANCE), direction
+            )
+        return self._legs[direction]
+
+    def reach(self, clock: float) -> bool:
+        return self.leg(1 if clock >= self.home else -1).reach(clock)
+
+    @cached_property
+    def _is_angular(self) -> bool:
+        assert self.row is not None
+        return self.instance.mechanism.drives[self.instance.system.rows[self.row].name].on.dimension.is_angular
+
+    def cycle(self, direction: int = 1) -> float | None:
+        """How far the clock goes before the whole pose recurs, if it does within the bound."""
+        if not self._is_angular:
+            return None
+        leg, system, turn = self.leg(direction), self.instance.system, math.tau / self.scale
+        spinning = {system.rows[i].name for i in np.flatnonzero(self.rows & system.mask("spin"))}
+        counts = [q.data[0] != "body" or q.data[1] not in spinning for q in system.q] if spinning else slice(None)
+        for turns in range(1, limits.TURNS + 1):
+            if not leg.reach(self.home + direction * turns * turn):
+                return None
+            change = leg.steps().pose_at(self.home + direction * turns * turn)[system.Q] - self.state[system.Q]
+            change -= system.cached(_turning_coordinates) * math.tau * np.round(change / math.tau)
+            if abs(change[counts]).max() < 1e-8:
+                return turns * turn
+        return None
+
+    def limit(self, direction: int) -> float | None:
+        """The clock at which the mechanism locks that way, if it does within the bound."""
+        leg = self.leg(direction)
+        leg.reach(
+            self.home
+            + direction * limits.TURNS * (math.tau / self.scale if self._is_angular else self.instance.system.reach)
+        )
+        return None if leg.end is None else leg.stepper.clock
+
+    def trajectory(self) -> Trajectory:
+        instance, system = self.instance, self.instance.system
+        parts: list[tuple[Floats, Floats, list[Special]]] = []
+        if self.row is not None:
+            self.reach(self.start)
+            parts = [_ascending(leg) for _, leg in sorted(self._legs.items()) if leg.count]
+        if not parts:  # a structure: one step in which nothing moves
+            if self.row is not None:
+                raise AnalysisError(
+                    "The drive cannot move the mechanism from its start pose. Sketch it a little off that pose."
+                )
+            still = np.zeros((1, instance.n + 1, 4))
+            still[0, :-1, 0], still[0, -1, 1] = self.state[system.Q], 1.0
+            parts = [(still, np.array([[0.0, 1.0]]), [])]
+        behind = len(parts[0][1]) if -1 in self._legs and self._legs[-1].count else 0
+        polynomials, ends = (
+            np.concatenate([part[i] for part in parts]) if len(parts) > 1 else parts[0][i] for i in (0, 1)
+        )
+        specials = parts[0][2] + [each._replace(step=each.step + behind) for part in parts[1:] for each in part[2]]
+        powers = np.append(ends[:, 0], ends[-1, 1])[:, None] ** np.arange(polynomials.shape[2])
+        clocks = (np.vstack([polynomials[:, -1], polynomials[-1:, -1]]) * powers).sum(axis=1)
+        active = np.append(self.rows, np.ones(len(system.multipliers) - instance.m, np.bool_))
+        origin = Origin(min(behind, len(ends) - 1), 0.0, self.state[system.ANGLES])
+        stages = [Stage(instance.values | self.settings, active)]
+        return Trajectory(
+            instance,
+            polynomials,
+            ends,
+            clocks,
+            specials,
+            origin,
+            stages,
+            PATH_TOLERANCE,
+            self.redundant,
+            self.pace,
+            self.scale,
+        )
+
+
+def _ascending(leg: Leg) -> tuple[Floats, Floats, list[Special]]:
+    """A leg's polynomials, the range of s in each, and its singular poses, in the order of a rising clock."""
+    polynomials, table = leg.steps()
+    ends, last = np.zeros((len(table), 2)), len(table) - 1
+    ends[:, 1] = table[:, k.LENGTH]
+    specials = crossed(table)
+    if leg.end == "limit":
+        radius = 0.25 * float(table[last, k.SPAN])
+        specials = [each for each in specials if each.step != last or each.s < ends[last, 1] - 0.5 * radius]
+        specials.append(Special("limit", last, float(ends[last, 1]), radius))
+        if (
+            last and ends[last, 1] < 0.5 * radius < 0.5 * ends[last - 1, 1]
+        ):  # let the last step hold all that is close to the limit
+            ends[last, 0] = ends[last, 1] - 0.5 * radius
+            clock = float(np.polynomial.polynomial.polyval(ends[last, 0], polynomials[last, -1]))
+            ends[last - 1, 1] = leg.steps().place(last - 1, clock)
+    if leg.direction > 0:
+        return polynomials, ends, specials
+    mirrored = polynomials[::-1] * (-1.0) ** np.arange(polynomials.shape[2])
+    return mirrored, -ends[::-1, ::-1], [each._replace(step=last - each.step, s=-each.s) for each in reversed(specials)]
+
+
+def crossed(table: Floats) -> list[Special]:
+    """The singular poses that some steps were carried across."""
+    steps = np.flatnonzero(table[:, k.SINGULAR] <= 1.01 * table[:, k.LENGTH])
+    return [
+        Special("change point", step, d, 0.25 * d) for step, d in zip(steps.tolist(), table[steps, k.SINGULAR].tolist())
+    ]

@@ -1,0 +1,121 @@
+"""What an analysis leaves behind, from which a result works out its columns, summary and events when asked."""
+
+from collections.abc import Callable, Iterable, Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from linkwright import limits
+from linkwright.algebra import expr as ex
+from linkwright.algebra.piecewise import Breaks
+from linkwright.analyses.events import FoundEvents, why_undetermined
+from linkwright.analyses.instance import Instance
+from linkwright.analyses.sampling import Key, Sample
+from linkwright.analyses.stepper import beyond_table
+from linkwright.analyses.summary import Summary
+from linkwright.analyses.trajectory import Trajectory
+from linkwright.errors import ModelError
+from linkwright.kernel.layout import Floats, Integers
+from linkwright.results.motion import Event, Statistics
+from linkwright.system.system import System
+
+Stretch = tuple[Trajectory, float, float]  # between two values of its clock
+_KEPT_CELLS = 20_000_000  # states for more rows than this are worked out in blocks, and not kept
+
+
+class Rows(NamedTuple):
+    trajectory: Trajectory
+    step: Integers
+    s: Floats
+    numbers: Integers | slice  # of these rows in the result
+
+
+class Record:
+    def __init__(
+        self,
+        instance: Instance,
+        rows: Sequence[Rows],
+        stretches: Callable[[], Iterable[Stretch]],
+        events: Callable[[], list[Event]],
+    ) -> None:
+        """`stretches` gives the whole motion, by running it again if it was too long to keep."""
+        self.instance, self.rows, self.stretches, self._named_events = instance, rows, stretches, events
+        self.count = sum(len(part.s) for part in rows)
+        self.found: FoundEvents | None = None
+        self._samples: dict[int, Sample] = {}
+
+    @property
+    def names(self) -> list[str]:
+        return self.instance.system.quantities.columns
+
+    def values(self, keys: Sequence[Key]) -> Floats:
+        if len(keys) * self.count > limits.CELLS:
+            raise ModelError(
+                f"{self.count} rows of {len(keys)} columns pass the limit of {limits.CELLS:,} values. Ask for fewer steps."
+            )
+        block = max(1, _KEPT_CELLS // self.instance.system.state_size)
+        if self.count <= block and not self._samples:
+            self._samples = {i: Sample(*part[:3]) for i, part in enumerate(self.rows)}
+        if len(self._samples) == 1 and isinstance(self.rows[0].numbers, slice):
+            return self._samples[0].values(keys)
+        out = np.empty((len(keys), self.count))
+        for i, (trajectory, step, s, numbers) in enumerate(self.rows):
+            numbers = np.arange(self.count)[numbers] if isinstance(numbers, slice) else numbers
+            for part in (slice(start, start + block) for start in range(0, len(s), block)):
+                out[:, numbers[part]] = (self._samples.get(i) or Sample(trajectory, step[part], s[part])).values(keys)
+        return out
+
+    def noise(self, keys: Sequence[Key]) -> Floats:
+        """For each column, a size below which its values are only rounding."""
+        trajectory, step, s, _ = self.rows[0]
+        some = slice(None, None, max(1, len(s) // 16))
+        scales = Sample(trajectory, step[some].copy(), s[some].copy()).scales(keys)
+        return 1e-13 * np.nan_to_num(np.quantile(scales, 0.5, axis=1, method="lower"), posinf=0.0)  # type: ignore[no-any-return]
+
+    def statistics(self, keys: Sequence[Key]) -> list[Statistics]:
+        summary = Summary(self.instance, keys)
+        for stretch in self.stretches():
+            summary.add(*stretch)
+        return summary.statistics()
+
+    def events(self) -> list[Event]:
+        if self.found is None:
+            self.found = FoundEvents(self.instance)
+            for stretch in self.stretches():
+                self.found.add(*stretch)
+        return sorted([*self.found.events, *self._named_events()], key=lambda event: event["at"])
+
+    @cached_property
+    def reason(self) -> str:
+        """Why forces are undetermined, if some are."""
+        return why_undetermined(self.rows[0].trajectory)
+
+    def check_tables(self) -> None:
+        """Refuse a motion that reads a table beyond its ends."""
+        if pieces := self.instance.system.cached(_bounded_tables):
+            for piece, found in zip(pieces, self.statistics([piece.args[0] for piece in pieces])):
+                margin = 1e-9 * (piece.data[-1] - piece.data[1])
+                if found.min < piece.data[1] - margin or found.max > piece.data[-1] + margin:
+                    raise beyond_table(self.instance, piece.data)
+
+
+def _bounded_tables(system: System) -> list[ex.Expr]:
+    measures = [*system.mechanism.outputs.values(), *(event.on for event in system.mechanism.events.values())]
+    roots = [system.quantities.resolve(measure.value) for measure in measures if ex.kinds_of(measure.value) & ex.SWITCH]
+    roots += [x for seed in system.forces.seeds for x in seed if ex.kinds_of(x) & ex.SWITCH]
+    return [node for node in ex.nodes_of(roots, ex.SWITCH) if isinstance(node.data, Breaks) and not node.data[0]]
+
+
+def row_count(steps: object) -> int:
+    if isinstance(steps, bool) or not isinstance(steps, int | np.integer) or not 1 <= steps < limits.ROWS + 1:
+        raise ModelError(f"steps must be a whole number from 1 to {limits.ROWS:,}, not {steps!r}.")
+    return int(steps) + 1
+
+
+def listed(at: object) -> list[object]:
+    """One value or several, as a list."""
+    values = [at] if isinstance(at, str) or np.ndim(at) == 0 else list(at)  # type: ignore[arg-type, call-overload]
+    if not 1 <= len(values) <= limits.ROWS:
+        raise ModelError(f"at: give between 1 and {limits.ROWS:,} values.")
+    return values

@@ -1,0 +1,222 @@
+"""Values of columns at places on a trajectory. What the model does not determine, or does not bound, is NaN."""
+
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from typing import TypeAlias
+
+import numpy as np
+from numpy.polynomial import chebyshev
+
+from linkwright.algebra.expr import Expr, Scalar
+from linkwright.analyses.instance import SAFE, Instance
+from linkwright.analyses.trajectory import Special, Stage, Trajectory
+from linkwright.kernel.layout import Floats, Integers
+from linkwright.kernel.rows import balance
+from linkwright.system.columns import Columns
+from linkwright.system.programs import Balance
+from linkwright.system.sparse import scattered, with_more_room
+from linkwright.system.system import System
+
+Key: TypeAlias = str | Scalar  # a column: its name, or an expression that the system has resolved
+_AROUND = np.cos(np.pi * (np.arange(12) + 0.5) / 12)  # Chebyshev's points, none of them at the middle
+_FIT_AROUND = np.linalg.inv(chebyshev.chebvander(_AROUND, 11)).T
+_STENCIL, _WEIGHTS = np.array([-4, -3, -2, -1, 1, 2, 3, 4]), np.array([3, -32, 168, -672, 672, -168, 32, -3]) / 840
+
+
+def _resolved(system: System) -> dict[str, Scalar]:
+    return {}
+
+
+def expression(instance: Instance, key: Key) -> Scalar:
+    if not isinstance(key, str):
+        return key
+    known = instance.system.cached(_resolved)
+    if key not in known:
+        known[key] = instance.system.quantities.resolve(instance.model.measure(key).value)
+    return known[key]
+
+
+def columns_of(instance: Instance, keys: Sequence[Key]) -> Columns:
+    return instance.system.cached(Columns, tuple(expression(instance, key) for key in keys))
+
+
+class Sample:
+    """States at some places. Angles and forces are worked out when a column first needs them."""
+
+    def __init__(self, trajectory: Trajectory, step: Integers, s: Floats) -> None:
+        self.trajectory, self.step, self.s = trajectory, step, s
+        self.instance, self.system = trajectory.instance, trajectory.instance.system
+        self.states = trajectory.states(step, s)
+        self._filled: set[str] = set()
+        self.stress: Floats | None = None  # a self-stress at each place, if any has one
+        self.unbalanced = np.zeros(len(s), np.bool_)
+
+    def _once(self, what: str) -> bool:
+        fresh = what not in self._filled
+        self._filled.add(what)
+        return fresh
+
+    def wound(self) -> Floats:
+        if self._once("angles"):
+            self.trajectory.fill_angles(self.states, self.step, self.s)
+        return self.states
+
+    def _by_stage(self) -> Iterator[tuple[Stage, slice | Integers]]:
+        trajectory = self.trajectory
+        if trajectory.stage_of is None:
+            yield trajectory.stages[0], slice(None)
+        else:
+            numbers = trajectory.stage_of[self.step]
+            yield from ((trajectory.stages[i], np.flatnonzero(numbers == i)) for i in np.unique(numbers))
+
+    def _fill_forces(self) -> None:
+        system, trajectory, program = self.system, self.trajectory, self.system.cached(Balance)
+        if ((program.reads[:, 1] >= system.ANGLES.start) & (program.reads[:, 1] < system.ANGLES.stop)).any():
+            self.wound()
+        A, m, rows = program.pattern.matrix(), len(system.multipliers), len(self.s)
+        work = np.empty((4, max(len(program.function.results), m)))
+        work[3] = scattered(work.shape[1])
+        # Between steps the pose is only as good as the tolerance, and so is the dependence of redundant rows.
+        tiny = max(1e-10, 100 * trajectory.tolerance if trajectory.redundant else 0.0)
+        tolerances = np.array([tiny, SAFE * trajectory.redundant, 30 if program.nonlinear else 1])
+        forces, misfit = np.empty((2, m, rows)), np.empty(rows)
+        for stage, part in self._by_stage():
+            states, tape = np.ascontiguousarray(self.states[:, part]), program.function.bind(stage.values)
+            found, left = (
+                (forces, misfit) if isinstance(part, slice) else (np.empty((2, m, len(part))), np.empty(len(part)))
+            )
+            A.column_on[:] = stage.active
+            while not balance(tape, program.reads, A, states, tolerances, work, found, left):
+                A = with_more_room(A)
+            forces[:, :, part], misfit[part] = found, left
+        self.states[system.MULTIPLIERS] = forces[0]
+        self.load = abs(forces[0]).max(axis=0, initial=0.0)
+        self.unbalanced = ~np.isfinite(misfit)
+        if forces[1].any():
+            self.stress = forces[1] / np.maximum(abs(forces[1]).max(axis=0), 1e-300)
+            self.unbalanced |= (
+                self.stress.any(axis=0) & (misfit > 1e-5) & (self.load > 1e4 * tiny * self._inertial_load())
+            )
+        if (held := system.mask("spin")).any():  # an idle spin that needs a torque to hold it is not in balance
+            self.unbalanced |= (
+                abs(forces[0, : len(held)][held]).max(axis=0) > 1e-6 * self.load + tiny * self._inertial_load()
+            )
+
+    def _inertial_load(self) -> Floats:
+        size: Floats = abs(self.states[self.system.A]).max(axis=0) + abs(self.states[self.system.V]).max(axis=0) ** 2
+        return size
+
+    def _inputs(self, columns: Columns) -> Floats:
+        if columns.reads_angles:
+            self.wound()
+        if columns.reads_forces and self._once("forces"):
+            self._fill_forces()
+        if columns.reads_tangent and self._once("tangent"):
+            self.trajectory.fill_tangent(self.states, self.step, self.s)
+        if not columns.supplied:
+            return self.states
+        return np.vstack([self.states, *(self._supplied(leaf.data) for leaf in columns.supplied)])
+
+    def _supplied(self, node: Expr) -> Floats:
+        trajectory = self.trajectory
+        if node.op == "initial":
+            first, clock = trajectory.start or (
+                trajectory,
+                trajectory.pace.start if trajectory.pace else trajectory.clocks[0],
+            )
+            return np.full(len(self.s), Sample(first, *first.places(np.array([clock]))).values(node.args)[0, 0])
+        # Velocities and forces have no tangent in the state, so they are differenced along the polynomial.
+        reach = 0.01 * np.maximum(np.diff(trajectory.ends[self.step]), np.median(np.diff(trajectory.ends)))
+        around = Sample(trajectory, np.repeat(self.step, len(_STENCIL)), (self.s[:, None] + reach * _STENCIL).ravel())
+        above, below = around.values(node.args).reshape(2, -1, len(_STENCIL)) @ _WEIGHTS
+        rate: Floats = above / below
+        return rate
+
+    def _run(self, columns: Columns, inputs: Floats) -> Floats:
+        function, trajectory = columns.function, self.trajectory
+        if trajectory.stage_of is None:
+            return function.over(function.bind(trajectory.stages[0].values), inputs)
+        out = np.empty((len(function.results), len(self.s)))
+        for stage, part in self._by_stage():
+            out[:, part] = function.over(function.bind(stage.values), np.ascontiguousarray(inputs[:, part]))
+        return out
+
+    def values(self, keys: Sequence[Key]) -> Floats:
+        """Columns by places."""
+        columns = columns_of(self.instance, keys)
+        with np.errstate(all="ignore"):
+            inputs = self._inputs(columns)
+            values = self._run(columns, inputs)
+            undetermined = self._undetermined(columns, inputs, values)
+            if columns.reads_forces and self.unbalanced.any():
+                values[np.ix_(columns.is_force, self.unbalanced)] = np.nan
+            for special, rows in self._near_specials:
+                self._patch(columns, special, rows, values)
+        if undetermined is not None:
+            values[undetermined] = np.nan
+        if not np.isfinite(values.sum()):
+            values[np.isinf(values)] = np.nan
+        return values
+
+    def _undetermined(self, columns: Columns, inputs: Floats, values: Floats) -> np.ndarray | None:
+        """A value is determined only if no self-stress changes it, beside what other forces of that size would do."""
+        if self.stress is None or not columns.reads_forces:
+            return None
+        part, size = self.system.MULTIPLIERS, np.where(np.isfinite(self.load) & (self.load > 0), self.load, 1.0)
+        changes = []
+        for push in (self.stress, *(scattered(len(self.stress), seed)[:, None] for seed in (1, 2))):
+            pushed = inputs.copy()
+            pushed[part] += size * push
+            changes.append(abs(self._run(columns, pushed) - values))
+        noise = max(1e-7, 1e3 * self.trajectory.tolerance)
+        return changes[0] > noise * np.maximum(changes[1], changes[2]) + 1e-13 * abs(values)  # type: ignore[no-any-return]
+
+    def scales(self, keys: Sequence[Key]) -> Floats:
+        """Columns by places: the size of what each value is made from, which is what its rounding goes with."""
+        columns, system = columns_of(self.instance, keys), self.system
+        with np.errstate(all="ignore"):
+            inputs = self._inputs(columns)
+            values, scales = self._run(columns, inputs), np.zeros((len(keys), len(self.s)))
+            sizes = [(system.Q, 1.0), (system.V, abs(inputs[system.V]).max(axis=0)), (system.A, self._inertial_load())]
+            if columns.reads_forces:
+                sizes.append((system.MULTIPLIERS, self.load))
+            for seed in (1, 2):
+                stirred = inputs.copy()
+                for part, size in sizes:
+                    stirred[part] += 1e-7 * size * scattered(len(inputs), seed)[part, None]
+                scales = np.fmax(scales, 1e7 * abs(self._run(columns, stirred) - values))
+        return scales
+
+    @cached_property
+    def _near_specials(self) -> list[tuple[Special, Integers]]:
+        specials = self.trajectory.specials
+        if not specials:
+            return []
+        present = set(np.unique(self.step).tolist())
+        near = [
+            (x, np.flatnonzero((self.step == x.step) & (abs(self.s - x.s) < 0.5 * x.radius)))
+            for x in specials
+            if x.step in present
+        ]
+        return [(special, rows) for special, rows in near if len(rows)]
+
+    def _patch(self, columns: Columns, special: Special, rows: Integers, values: Floats) -> None:
+        """Close to a singular pose, a smooth column is 0/0 and loses digits. Read it from both sides instead."""
+        touched = ~np.array(columns.is_position) if special.kind == "limit" else np.array(columns.is_force)
+        if not touched.any():
+            return
+        trajectory = self.trajectory
+        if special not in trajectory.cache:
+            trajectory.cache[special] = Sample(
+                trajectory, np.full(len(_AROUND), special.step), special.s + special.radius * _AROUND
+            )
+        around = trajectory.cache[special]
+        assert isinstance(around, Sample)
+        found = around._run(columns, around._inputs(columns))
+        fit = found @ _FIT_AROUND
+        noise = max(1e-11, 100 * trajectory.tolerance) * around.scales(columns.keys).max(axis=1)
+        smooth = touched & (abs(fit[:, -2:]).sum(axis=1) <= 1e-8 * abs(found).max(axis=1) + noise)
+        x = (self.s[rows] - special.s) / special.radius
+        values[np.ix_(smooth, rows)] = chebyshev.chebval(x, fit[smooth].T)
+        if special.kind == "limit":
+            values[np.ix_(touched & ~smooth, rows[abs(x) < 1e-9])] = np.nan

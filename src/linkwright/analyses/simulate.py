@@ -1,0 +1,208 @@
+"""The direct problem: the motion that the forces give.
+
+M q'' + J^T lambda = Q(q, q', t),    g(q, t) = 0,    A(q) q' + b(q, t) = 0
+"""
+
+from collections.abc import Callable, Iterator, Sequence
+
+import numpy as np
+
+from linkwright import dimensions as dim
+from linkwright.analyses.accuracy import Audit
+from linkwright.analyses.events import FoundEvents, NamedEvents
+from linkwright.analyses.integration import integrate
+from linkwright.analyses.launch import launch
+from linkwright.analyses.record import Record, Rows, Stretch, listed, row_count
+from linkwright.analyses.summary import Summary
+from linkwright.analyses.trajectory import Trajectory
+from linkwright.errors import AnalysisError, ModelError
+from linkwright.kernel.layout import Floats
+from linkwright.model.model import Model
+from linkwright.results.motion import Abscissa, Accuracy, Event, Motion
+
+Value = float | str
+TOLERANCE = 1e-12
+
+
+class RunStopped(AnalysisError):
+    """A run could not go on. `motion` holds its rows until then, if there were any."""
+
+    motion: Motion | None = None
+
+
+def simulate(
+    model: Model,
+    *,
+    duration: Value | None = None,
+    steps: int = 500,
+    at: Value | Sequence[Value] | Floats | None = None,
+    tolerance: float = TOLERANCE,
+    progress: Callable[[float], None] | None = None,
+    summarise: Sequence[str] | None = None,
+) -> Motion:
+    """Motion and forces in time, with the drives obeyed. Times are seconds, or text with a unit.
+
+    There are `steps` + 1 rows over `duration`, or one for each of `at`. `progress` is called with the share done.
+    A long run is not kept, so its summary runs it again, unless `summarise` names the columns beforehand.
+    Ctrl-C ends the run, and the result has the rows so far.
+    """
+    if isinstance(tolerance, bool) or not isinstance(tolerance, int | float) or not 1e-16 <= tolerance <= 1e-3:
+        raise ModelError(f"tolerance must be between 1e-16 and 1e-3, not {tolerance!r}.")
+    if duration is None and at is None:
+        raise ModelError('Say how long to simulate: --duration "10 s", or the times to be at with --at.')
+    times = None if at is None else np.array([model.value("at", raw, dim.TIME) for raw in listed(at)])
+    end = float(times.max()) if duration is None and times is not None else model.value("duration", duration, dim.TIME)
+    if times is None:
+        if not end > 0:
+            raise ModelError(f"duration must be more than zero, not {duration!r}.")
+        times = np.linspace(0.0, end, row_count(steps))
+    elif times.max() > end:
+        raise ModelError(
+            f"at: {times.max():g} s is after the duration of {end:g} s. Leave out the duration, or lengthen it."
+        )
+    return run_in_time(model, times, end, tolerance, progress=progress, summarise=summarise)
+
+
+def run_in_time(
+    model: Model,
+    times: Floats,
+    end: float,
+    tolerance: float,
+    only: str | None = None,
+    static: bool = False,
+    since: float = 0.0,
+    progress: Callable[[float], None] | None = None,
+    summarise: Sequence[str] | None = None,
+) -> Motion:
+    if times.min() < 0:
+        raise ModelError(f"A run starts at t = 0, so it has no row at {times.min():g} s.")
+    started = launch(model, only)
+    run = _Run(
+        started.instance.model,
+        times,
+        since,
+        end,
+        lambda: integrate(started, end, tolerance, static),
+        summarise,
+        stops=not only,
+    )
+    try:
+        for trajectory in run.trajectories():
+            if not run.add(trajectory):
+                break
+            if progress is not None:
+                progress(min(1.0, float(trajectory.clocks[-1]) / end) if end else 1.0)
+    except KeyboardInterrupt:
+        if not run.rows:
+            raise
+        run.events.append(Event(kind="interrupted", at=run.reached, message="interrupted: the rows so far are kept"))
+    except AnalysisError as error:
+        stopped = RunStopped(str(error))
+        stopped.motion = run.motion(static) if run.rows else None
+        raise stopped from None
+    motion = run.motion(static)
+    run.record.check_tables()
+    return motion
+
+
+class _Run:
+    """Gathers rows and events from one trajectory after another, and keeps only the steps that hold a row."""
+
+    def __init__(
+        self,
+        model: Model,
+        times: Floats,
+        since: float,
+        end: float,
+        trajectories: Callable[[], Iterator[Trajectory]],
+        summarise: Sequence[str] | None,
+        stops: bool,
+    ) -> None:
+        self.model, self.times, self.since, self.end, self.trajectories = model, times, since, end, trajectories
+        self.summarise, self.stops = summarise, stops
+        self.order = times.argsort(kind="stable")
+        self.sorted, self.taken, self.reached = times[self.order], 0, 0.0
+        self.rows: list[Rows] = []
+        self.events: list[Event] = []
+        self.whole: Trajectory | None = None  # if the run is short enough to be one
+        self.named: NamedEvents | None = None
+        self.followers: tuple[Summary, FoundEvents, Audit] | None = None
+
+    def add(self, trajectory: Trajectory) -> bool:
+        """False once the run is over."""
+        instance, low, high = (
+            trajectory.instance,
+            float(trajectory.clocks[0]),
+            min(float(trajectory.clocks[-1]), self.end),
+        )
+        last, stop = high >= self.end * (1 - 2e-14), None
+        high = self.end if last else high
+        events: list[Event] = []
+        if instance.mechanism.events and high >= self.since:
+            self.named = self.named or NamedEvents(instance)
+            events = self.named.add(trajectory, max(low, self.since), high, last)
+            stop = next(
+                (event["at"] for event in events if self.stops and instance.mechanism.events[event["name"]].stop), None
+            )
+        if stop is not None:
+            high, last, events = stop, True, [event for event in events if event["at"] <= stop]
+        if self.summarise is not None and high >= self.since:
+            self.followers = self.followers or (
+                Summary(instance, self.summarise),
+                FoundEvents(instance),
+                Audit(instance),
+            )
+            for follower in self.followers:
+                follower.add(trajectory, max(low, self.since), high)
+        count = int(self.sorted.searchsorted(high, "right" if last and stop is None else "left"))
+        clocks, numbers = self.sorted[self.taken : count], self.order[self.taken : count]
+        if stop is not None:  # the moment that ends the run is its last row
+            clocks, numbers, self.times = (
+                np.append(clocks, stop),
+                np.append(numbers, len(self.times)),
+                np.append(self.times, stop),
+            )
+        self.whole = trajectory if last and low == 0 else None
+        if len(clocks):
+            step, s = trajectory.places(clocks)
+            self.rows.append(Rows(*((trajectory, step) if self.whole else trajectory.thinned(step)), s, numbers))
+        self.events += events
+        self.taken, self.reached = count, high
+        return not last
+
+    def _stretches(self) -> Iterator[Stretch]:
+        for trajectory in [self.whole] if self.whole else self.trajectories():
+            low, high = max(float(trajectory.clocks[0]), self.since), float(trajectory.clocks[-1])
+            if last := high >= self.reached * (1 - 2e-14):
+                high = self.reached
+            if high >= low:
+                yield trajectory, low, high
+            if last:
+                return
+
+    def _accuracy(self) -> Accuracy:
+        if self.followers:
+            return self.followers[2].accuracy()
+        audit = Audit(self.record.instance)
+        for stretch in self._stretches():
+            audit.add(*stretch)
+        return audit.accuracy()
+
+    def motion(self, static: bool) -> Motion:
+        kept = np.sort(np.concatenate([part.numbers for part in self.rows]))
+        rows = [part._replace(numbers=kept.searchsorted(part.numbers)) for part in self.rows]
+        if len(rows) == 1 and (np.diff(rows[0].numbers) > 0).all():
+            rows[0] = rows[0]._replace(numbers=slice(None))
+        self.record = Record(rows[0].trajectory.instance, rows, self._stretches, lambda: self.events)
+        motion = Motion(
+            "simulate",
+            self.model,
+            self.record,
+            Abscissa("t", dim.TIME, self.times[kept]),
+            static=static,
+            audit=self._accuracy,
+        )
+        if self.followers and self.summarise is not None:
+            self.record.found = self.followers[1]
+            motion.known_statistics.update(zip(self.summarise, self.followers[0].statistics()))
+        return motion

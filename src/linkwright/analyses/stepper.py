@@ -1,0 +1,151 @@
+"""Runs the kernel's series steps, and sets the switches between them."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from linkwright.algebra.expr import Expr
+from linkwright.algebra.piecewise import Breaks
+from linkwright.analyses.instance import Instance
+from linkwright.errors import AnalysisError
+from linkwright.kernel import layout as k
+from linkwright.kernel.layout import Flags, Floats, Flow
+from linkwright.kernel.rows import locate
+from linkwright.kernel.stepping import advance
+from linkwright.system.programs import FlowProgram, Guard
+from linkwright.system.sparse import scattered, with_more_room
+
+CHATTER = -1  # a status beside the kernel's: a switch that turns back at once, whichever way it is set
+
+
+class Steps(NamedTuple):
+    polynomials: Floats  # (steps, series, order + 1); the last series is the clock's
+    table: Floats  # (steps, 3): see the kernel's layout
+
+    def place(self, step: int, clock: float) -> float:
+        """The s in a step at which the clock has a value."""
+        polynomials, ends, s = self.polynomials[step, -1:], np.array([[0.0, self.table[step, k.LENGTH]]]), np.empty(1)
+        sense = math.copysign(1.0, polynomials[0, 1])
+        locate((sense * polynomials)[None], ends, np.zeros(1, np.int64), np.array([sense * clock]), s)
+        return float(s[0])
+
+    def pose_at(self, clock: float) -> Floats:
+        """The coordinates at a clock that these steps cover."""
+        starts, sense = self.polynomials[:, -1, 0], math.copysign(1.0, self.polynomials[0, -1, 1])
+        step = max(0, int((sense * starts).searchsorted(sense * clock, "right")) - 1)
+        pose: Floats = self.polynomials[step] @ self.place(step, clock) ** np.arange(self.polynomials.shape[2])
+        return pose
+
+
+def order_for(tolerance: float) -> int:
+    """The order of series that costs least for each unit of progress."""
+    return min(24, max(10, round(5.5 - 1.15 * math.log10(tolerance))))
+
+
+class Stepper:
+    """A flow at a state. For a path, the clock is the last coordinate."""
+
+    def __init__(
+        self,
+        instance: Instance,
+        program: FlowProgram,
+        settings: dict[Expr, float],
+        state: Floats,
+        clock: float,
+        active: Flags,
+        tolerance: float,
+        redundant: bool = False,
+    ) -> None:
+        system, (unknowns, coordinates, carried) = instance.system, program.counts
+        self.instance, self.program, self.values = instance, program, instance.values | settings
+        if program.switches:
+            found = program.switch_values.at(program.switch_values.bind(self.values), state)
+            for switch, value in zip(program.switches, found.tolist()):
+                self.values[switch.setting] = (value or 1.0) if switch.node.op == "sign" else value
+        self.W = W = np.zeros((program.size, order_for(tolerance) + 1))
+        self.clock_slot = slot = coordinates if program.depth == 1 else unknowns + 1
+        W[0, 0], W[slot, 0], W[slot, 1] = 1.0, clock, 1.0
+        self.angle_slots = slice(carried + 1 - len(program.angles), carried + 1)
+        self.load(state)
+        rows = len(program.rows)
+        vectors = np.zeros((5, max(rows, unknowns)))
+        vectors[4] = scattered(vectors.shape[1])
+        options = np.array(
+            [unknowns, coordinates, carried, program.depth, slot, slot, redundant, program.nonlinear, 0, 0]
+        )
+        numbers = np.array([clock, tolerance, 1.0, 1.0, system.reach, 1.0])
+        self._arrays = W, program.rows, program.guard_rows, program.tame, options, numbers, vectors
+        self.active, self.A = active.astype(np.float64), program.pattern.matrix()
+        self._out = np.empty(len(program.pose.results))
+        self.failed: Guard | None = None
+        self.bind()
+
+    def bind(self) -> None:
+        program = self.program
+        self.flow = Flow(
+            program.predict, program.correct, program.terms, program.constants.bind(self.values), *self._arrays
+        )
+        self.pose = program.pose.bind(self.values)
+
+    def load(self, state: Floats) -> None:
+        system, n = self.instance.system, self.instance.n
+        self.W[1 : n + 1, 0], self.W[1 : n + 1, 1] = state[system.Q], state[system.V]
+        self.W[self.angle_slots, 0] = state[self.program.angle_rows]
+
+    def store(self, state: Floats) -> None:
+        system, n = self.instance.system, self.instance.n
+        state[system.Q], state[self.program.angle_rows] = self.W[1 : n + 1, 0], self.W[self.angle_slots, 0]
+        if self.program.depth == 2:
+            state[system.V], state[system.T] = self.W[1 : n + 1, 1], self.clock
+
+    @property
+    def clock(self) -> float:
+        return float(self.W[self.clock_slot, 0])
+
+    def head(self, direction: float) -> None:
+        """Set out along a path, toward a growing clock (1) or a falling one (-1)."""
+        self.flow.state[k.DIRECTION] = self.flow.state[k.HEADING] = direction
+
+    def run(self, end: float, room: int, longest: float) -> tuple[Steps, int]:
+        """Up to `room` steps toward `end`. The last may pass it: cutting it short would change nothing before it."""
+        steps = Steps(np.empty((room, self.program.counts[1] + 1, self.W.shape[1])), np.empty((room, 3)))
+        options, numbers = self.flow.options, self.flow.state
+        options[k.STEPS], numbers[k.END], numbers[k.LONGEST] = 0, end, longest
+        idle, count = 0, 0
+        while True:
+            status = advance(self.flow, self.pose, self._out, self.A, self.active, *steps)
+            idle, count = idle + 1 if options[k.STEPS] == count else 0, int(options[k.STEPS])
+            if status == k.NO_ROOM:
+                self.A = with_more_room(self.A)
+                continue
+            if status == k.GUARDED:
+                self.failed = self.program.guards[options[k.GUARD]]
+                if self.failed.switch is not None:
+                    if numbers[k.DIRECTION] * (self.clock - end) >= -1e-14 * abs(end) and count:
+                        status = k.DONE
+                    elif idle > 4 + 2 * len(self.program.guards):
+                        status = CHATTER
+                    else:
+                        self._switch(self.failed)
+                        if count < room:
+                            continue
+                        status = k.FULL
+            return Steps(steps.polynomials[:count], steps.table[:count]), status
+
+    def _switch(self, guard: Guard) -> None:
+        assert guard.switch is not None
+        node, setting = guard.switch
+        self.values[setting] = self.values[setting] + guard.change if guard.change else -self.values[setting]
+        if isinstance(node.data, Breaks) and not node.data[0] and not 0 <= self.values[setting] < len(node.data) - 2:
+            raise beyond_table(self.instance, node.data)
+        self.bind()
+
+
+def beyond_table(instance: Instance, breaks: Breaks) -> AnalysisError:
+    name, dimension = breaks.label
+    low, high = (instance.model.units.show(x, dimension) for x in (breaks[1], breaks[-1]))
+    return AnalysisError(
+        f"tables.{name} covers {low} to {high}, and the motion goes beyond that. "
+        "Extend the table, set periodic = true if it repeats, or ask for less of the motion."
+    )

@@ -1,0 +1,173 @@
+"""A motion as the polynomials of its steps. A place on it is a step and a local parameter s."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from linkwright.algebra.expr import Expr
+from linkwright.analyses.instance import Instance
+from linkwright.kernel import rows as kernel
+from linkwright.kernel.layout import Flags, Floats, Integers
+
+
+class Special(NamedTuple):
+    """A singular pose, about which its step's polynomial holds for `radius` on both sides."""
+
+    kind: str  # "limit" or "change point"
+    step: int
+    s: float
+    radius: float
+
+
+class Pace(NamedTuple):
+    """How a sweep's clock moves at every pose, and where its time is zero."""
+
+    speed: float
+    acceleration: float
+    start: float
+
+
+class Stage(NamedTuple):
+    """What holds during some steps: the settings, and which multipliers are unknowns."""
+
+    values: dict[Expr, float]
+    active: Flags
+
+
+class Origin(NamedTuple):
+    """A place whose angles are known in full, turns included."""
+
+    step: int
+    s: float
+    angles: Floats
+
+
+@dataclass(eq=False)
+class Trajectory:
+    """Steps in the order of a rising clock, which is time, or else a drive's value divided by `scale`."""
+
+    instance: Instance
+    polynomials: Floats  # (steps, series, order + 1); the first n series are q, and the last is the clock
+    ends: Floats  # (steps, 2): the range of s
+    clocks: Floats  # (steps + 1,): the clock where each step begins, and where the last ends
+    specials: list[Special]
+    origin: Origin
+    stages: list[Stage]
+    tolerance: float
+    redundant: bool
+    pace: Pace | None = None  # None in time
+    scale: float = 1.0
+    stage_of: Integers | None = None  # for each step, if there are several stages
+    start: tuple[Trajectory, float] | None = None  # where initial() is read, if not at this one's own start
+    cache: dict[object, object] = field(default_factory=dict)
+
+    def places(self, clocks: Floats) -> tuple[Integers, Floats]:
+        step = self.clocks[1:-1].searchsorted(clocks, "right")
+        s = np.empty(len(clocks))
+        kernel.locate(self.polynomials, self.ends, step, clocks, s)
+        for special in self.specials:
+            if special.kind == "limit":  # the clock stands still there, so its root is not sharp
+                edge = self.clocks[0 if special.s == self.ends[0, 0] and special.step == 0 else -1]
+                s[(step == special.step) & (abs(clocks - edge) <= 1e-15 * max(1.0, abs(edge)))] = special.s
+        return step, s
+
+    def clock(self, step: Integers, s: Floats) -> Floats:
+        """The clock and its first two derivatives by s, as three rows."""
+        out = np.empty((3, 1, len(s)))
+        kernel.sample(self.polynomials, step, s, _steady(len(s)), self.polynomials.shape[1] - 1, out)
+        return out[:, 0]
+
+    def states(self, step: Integers, s: Floats) -> Floats:
+        """A state for each place, as columns, with its motion and time filled in."""
+        system, n = self.instance.system, self.instance.n
+        states, pace, (clock, slope, curve) = (
+            np.empty((system.state_size, len(s))),
+            _steady(len(s)),
+            self.clock(step, s),
+        )
+        if self.pace is None:
+            states[system.T] = clock
+        else:
+            speed, acceleration, start = self.pace
+            states[system.T] = (clock - start) / speed if speed else 0.0
+            with np.errstate(all="ignore"):
+                pace[0] = speed / slope if speed else 0.0
+                pace[1] = (acceleration - curve * pace[0] ** 2) / slope if speed or acceleration else 0.0
+        kernel.sample(self.polynomials, step, s, pace, 0, states[: 3 * n].reshape(3, n, -1))
+        return states
+
+    def fill_tangent(self, states: Floats, step: Integers, s: Floats) -> None:
+        system, n = self.instance.system, self.instance.n
+        out, tangent = np.empty((3, n, len(s))), states[system.TANGENT]
+        kernel.sample(self.polynomials, step, s, _steady(len(s)), 0, out)
+        if self.pace is not None:
+            tangent[:n], tangent[n] = out[1], self.clock(step, s)[1] / (self.pace.speed or math.inf)
+        else:  # at rest, it sets out along its acceleration
+            moving = abs(out[1]).max(axis=0) > 1e-9 * np.sqrt(abs(out[2]).max(axis=0))
+            tangent[:n], tangent[n] = np.where(moving, out[1], out[2]), moving
+
+    def fill_angles(self, states: Floats, step: Integers, s: Floats) -> None:
+        """Give each angle a value within half a turn of the true one; evaluating it then gives the true one."""
+        marks, angles = self.windings
+        place = step + (s - self.ends[step, 0]) / (self.ends[step, 1] - self.ends[step, 0]) * _INSIDE
+        states[self.instance.system.ANGLES] = angles[:, (0.5 * (marks[1:] + marks[:-1])).searchsorted(place)]
+
+    @cached_property
+    def windings(self) -> tuple[Floats, Floats]:
+        """Marks along the steps (step number plus fraction), so close that no angle turns far between two, and the angles."""
+        instance, system, origin = self.instance, self.instance.system, self.origin
+        function = instance.compiled(system.angles)
+        tape, (low, high) = function.bind(instance.values), self.ends[origin.step]
+        home = origin.step + (origin.s - low) / (high - low) * _INSIDE
+        marks = np.unique(np.append(np.arange(len(self.ends))[:, None] + np.linspace(0, _INSIDE, 4), home))
+        chained = any(angle.data is not None for angle in system.angles)  # a sequence's angles depend on its first
+        for _ in range(40):
+            step = marks.astype(np.int64)
+            states = self.states(step, self.ends[step, 0] + (marks - step) / _INSIDE * np.diff(self.ends[step])[:, 0])
+            states[system.ANGLES] = origin.angles[:, None]
+            for _ in range(1 + chained):
+                angles = function.over(tape, states)
+                angles[:, 1:] -= math.tau * np.cumsum(np.round(np.diff(angles) / math.tau), axis=1)
+                angles += math.tau * np.round((origin.angles - angles[:, marks.searchsorted(home)]) / math.tau)[:, None]
+                states[system.ANGLES] = angles
+            wide = (abs(np.diff(angles)) > 1.5).any(axis=0) & (step[1:] == step[:-1]) & (np.diff(marks) > 1e-9)
+            if not wide.any():
+                break
+            marks = np.sort(np.append(marks, 0.5 * (marks[1:] + marks[:-1])[wide]))
+        return marks, angles
+
+    def thinned(self, step: Integers) -> tuple[Trajectory, Integers]:
+        """A copy with only these steps, to keep for rows, and their numbers in it."""
+        kept, renumbered = np.unique(step, return_inverse=True)
+        marks, angles = self.windings
+        on = np.isin(marks.astype(np.int64), kept)
+        specials = [
+            each._replace(step=int(kept.searchsorted(each.step))) for each in self.specials if each.step in kept
+        ]
+        thin = Trajectory(
+            *(
+                self.instance,
+                self.polynomials[kept],
+                self.ends[kept],
+                self.clocks[np.append(kept, kept[-1] + 1)],
+                specials,
+            ),
+            *(self.origin, self.stages, self.tolerance, self.redundant, self.pace, self.scale),
+            *(None if self.stage_of is None else self.stage_of[kept], self.start),
+        )
+        thin.windings = kept.searchsorted(marks[on].astype(np.int64)) + marks[on] % 1, angles[:, on]
+        return thin, renumbered
+
+
+_INSIDE = 1 - 2.0**-20  # keeps a step's last mark apart from the next step's first
+
+
+def _steady(rows: int) -> Floats:
+    pace = np.zeros((2, rows))
+    pace[0] = 1.0
+    return pace

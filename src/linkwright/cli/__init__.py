@@ -1,0 +1,28 @@
+"""The `linkwright` command. A module holds each family of commands, and imports its analyses only when it runs."""
+
+import sys
+
+import typer
+
+from linkwright.cli import catalogue, motion
+from linkwright.errors import LinkwrightError
+
+app = typer.Typer(
+    help="Mobility, motion, forces and equations of mechanisms, from one text file.",
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+for module in (motion, catalogue):
+    for command in module.COMMANDS:
+        app.command()(command)
+
+
+def main() -> None:
+    try:
+        app(prog_name="linkwright")
+    except LinkwrightError as error:
+        print("".join(c if c.isprintable() or c == "\n" else "?" for c in str(error)), file=sys.stderr)
+        sys.exit(error.exit_status)

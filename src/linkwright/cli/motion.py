@@ -1,0 +1,131 @@
+"""The commands check, sweep and simulate."""
+
+import fnmatch
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from linkwright.cli.options import Csv, File, Json, Set, open_model, print_json, progress_bar, spare
+from linkwright.errors import ModelError
+
+if TYPE_CHECKING:
+    from linkwright.model.model import Model
+    from linkwright.results.motion import Motion
+
+Columns = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--columns", "-c", metavar="NAMES", help="Show these: names, patterns such as 'rod.*', or expressions."
+    ),
+]
+ShowRows = Annotated[bool, typer.Option("--rows", help="Show the rows in place of the summary.")]
+Steps = Annotated[int, typer.Option(metavar="N", help="Give N + 1 rows. No value depends on it.")]
+
+
+def check(file: File, changes: Set = None, json: Json = False) -> None:
+    """Mobility, kinds of constraint, and the range of each drive."""
+    model = open_model(file, changes)
+    from linkwright.analyses.check import check
+    from linkwright.results.text import describe_check
+
+    result = check(model)
+    if json:
+        print_json(result.to_dict())
+    else:
+        print(describe_check(result))
+
+
+def sweep(
+    file: File,
+    drive: Annotated[str | None, typer.Option(metavar="NAME", help="The drive to move; the first by default.")] = None,
+    at: Annotated[list[str] | None, typer.Option(metavar="VALUE", help="A row at this value. Repeatable.")] = None,
+    start: Annotated[str | None, typer.Option("--from", metavar="VALUE", help="The first row's value.")] = None,
+    stop: Annotated[str | None, typer.Option("--to", metavar="VALUE", help="The last row's value.")] = None,
+    steps: Steps = 360,
+    static: Annotated[bool, typer.Option("--static", help="Leave out inertia and viscous damping.")] = False,
+    columns: Columns = None,
+    rows: ShowRows = False,
+    changes: Set = None,
+    json: Json = False,
+    csv: Csv = None,
+) -> None:
+    """Motion and forces as a drive moves."""
+    spare(file, csv)
+    model = open_model(file, changes)
+    from linkwright.analyses.sweep import sweep
+
+    names = _picked(model, columns)
+    motion = sweep(model, drive=drive, at=at or None, start=start, stop=stop, steps=steps, static=static)
+    _show(motion, names, rows or bool(at), json, csv)
+
+
+def simulate(
+    file: File,
+    duration: Annotated[str | None, typer.Option(metavar="TIME", help="How long; by default the latest --at.")] = None,
+    at: Annotated[list[str] | None, typer.Option(metavar="TIME", help="A row at this time. Repeatable.")] = None,
+    steps: Steps = 500,
+    tolerance: Annotated[float, typer.Option(help="The error allowed in a step, relative to the size.")] = 1e-12,
+    columns: Columns = None,
+    rows: ShowRows = False,
+    changes: Set = None,
+    json: Json = False,
+    csv: Csv = None,
+) -> None:
+    """Motion and forces in time."""
+    spare(file, csv)
+    model = open_model(file, changes)
+    from linkwright.analyses.instance import system_of
+    from linkwright.analyses.simulate import RunStopped, simulate
+    from linkwright.results.text import chosen_columns
+
+    names, every = _picked(model, columns), system_of(model).quantities.columns
+    wanted = every if json else names or [name for group in chosen_columns(model, every) for name in group]
+    try:
+        with progress_bar("Simulating") as progress:
+            motion = simulate(
+                model,
+                duration=duration,
+                at=at or None,
+                steps=steps,
+                tolerance=tolerance,
+                progress=progress,
+                summarise=wanted,
+            )
+    except RunStopped as stopped:
+        if csv is not None and stopped.motion is not None:
+            stopped.motion.to_csv(csv)
+            raise RunStopped(f"{stopped}\nThe rows until then are in {csv}.") from None
+        raise
+    _show(motion, names, rows or bool(at), json, csv)
+    if any(event["kind"] == "interrupted" for event in motion.events):
+        raise typer.Exit(130)
+
+
+def _picked(model: "Model", columns: list[str] | None) -> list[str] | None:
+    from linkwright.analyses.instance import system_of
+
+    if not columns:
+        return None
+    every, names = system_of(model).quantities.columns, []
+    for text in columns:
+        for part in [text] if "(" in text or text in every else map(str.strip, text.split(",")):
+            matches = [name for name in every if name == part or fnmatch.fnmatchcase(name, part)]
+            if not matches and "*" in (part[:1], part[-1:]):
+                raise ModelError(f"--columns: no column matches '{part}'. Try --columns '*' to see them all.")
+            names += matches or [model.measure(part).text]
+    return list(dict.fromkeys(names))
+
+
+def _show(motion: "Motion", names: list[str] | None, rows: bool, json: bool, csv: Path | None) -> None:
+    from linkwright.results.text import describe_motion
+
+    if csv is not None:
+        motion.to_csv(csv, list(dict.fromkeys([*motion.source.names, *(names or [])])))
+    if json:
+        print_json(motion.to_dict())
+    else:
+        print(describe_motion(motion, names, rows))
+
+
+COMMANDS = (check, sweep, simulate)

@@ -1,0 +1,62 @@
+"""What the commands share: the model file, --set and --json, and a progress bar."""
+
+import json
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from linkwright.errors import ModelError
+
+if TYPE_CHECKING:
+    from linkwright.model.model import Model
+
+File = Annotated[Path, typer.Argument(metavar="FILE", help="The model file.", show_default=False)]
+Set = Annotated[list[str] | None, typer.Option("--set", metavar="NAME=VALUE", help="Change a parameter. Repeatable.")]
+Json = Annotated[bool, typer.Option("--json", help="Print everything as JSON, in SI units and radians.")]
+Csv = Annotated[Path | None, typer.Option("--csv", metavar="PATH", help="Write every column, in SI units and radians.")]
+
+
+def open_model(file: Path, changes: list[str] | None) -> "Model":
+    from linkwright.model.model import load
+
+    parameters = {}
+    for change in changes or []:
+        name, equals, value = change.partition("=")
+        if not equals:
+            raise ModelError(f'--set {change}: write NAME=VALUE, as in --set "a=45 mm".')
+        parameters[name.strip()] = value
+    return load(file, **parameters)
+
+
+def spare(model_file: Path, output: Path | None) -> None:
+    """Refuse to write over the model."""
+    if output is not None and output.exists() and model_file.exists() and output.samefile(model_file):
+        raise ModelError(f"{output} is the model file itself. Choose another name for the output.")
+
+
+def print_json(fields: dict[str, Any]) -> None:
+    print(json.dumps(fields, allow_nan=False))
+
+
+@contextmanager
+def progress_bar(label: str) -> Iterator[Callable[[float], None]]:
+    """A function to call with the share done. The bar shows only on a terminal, and only if the work goes on."""
+    begun, shown = time.monotonic(), []
+    with ExitStack() as stack:
+
+        def report(share: float) -> None:
+            if not shown and sys.stderr.isatty() and time.monotonic() - begun > 0.7 and share < 1:
+                from rich.console import Console
+                from rich.progress import Progress
+
+                bar = stack.enter_context(Progress(console=Console(stderr=True), transient=True))
+                shown.append((bar, bar.add_task(label, total=1.0)))
+            for bar, task in shown:
+                bar.update(task, completed=share)
+
+        yield report

@@ -1,0 +1,77 @@
+"""Physical dimensions, as powers of length, mass, time and angle."""
+
+from typing import NamedTuple
+
+
+class Dimension(NamedTuple):
+    """Angle is counted so that a torque (energy per angle) reads differently from an energy. It is never enforced."""
+
+    length: float = 0
+    mass: float = 0
+    time: float = 0
+    angle: float = 0
+
+    def times(self, other: "Dimension", power: float = 1) -> "Dimension":
+        return Dimension(*(a + power * b for a, b in zip(self, other)))
+
+    def per(self, other: "Dimension") -> "Dimension":
+        return self.times(other, -1)
+
+    def rate(self, order: int = 1) -> "Dimension":
+        return self._replace(time=self.time - order)
+
+    def fits(self, other: "Dimension") -> bool:
+        return self[:3] == other[:3]
+
+    @property
+    def is_angular(self) -> bool:
+        """An angle or one of its rates."""
+        return self.angle == 1 and not self.length and not self.mass
+
+    @property
+    def unit(self) -> str:
+        """The SI unit, as a model file spells it."""
+        if self in _NAMES:
+            return _NAMES[self][1]
+        powers = list(zip(("kg", "m", "rad", "s"), (self.mass, self.length, self.angle, self.time)))
+        above = "*".join(unit if p == 1 else f"{unit}^{p:g}" for unit, p in powers if p > 0)
+        return (above or "1") + "".join(f"/{unit}" if p == -1 else f"/{unit}^{-p:g}" for unit, p in powers if p < 0)
+
+    @property
+    def noun(self) -> str:
+        return _NAMES[self][0] if self in _NAMES else f"a value in {self.unit}"
+
+
+NUMBER = Dimension()
+LENGTH = Dimension(length=1)
+MASS = Dimension(mass=1)
+TIME = Dimension(time=1)
+ANGLE = Dimension(angle=1)
+FORCE = Dimension(1, 1, -2)
+ENERGY = Dimension(2, 1, -2)
+TORQUE = ENERGY.per(ANGLE)
+POWER = ENERGY.rate()
+INERTIA = Dimension(2, 1)
+
+_NAMES = {
+    NUMBER: ("a pure number", ""),
+    LENGTH: ("a length", "m"),
+    LENGTH.rate(): ("a speed", "m/s"),
+    LENGTH.rate(2): ("an acceleration", "m/s^2"),
+    MASS: ("a mass", "kg"),
+    TIME: ("a time", "s"),
+    ANGLE: ("an angle", "rad"),
+    ANGLE.rate(): ("an angular speed", "rad/s"),
+    ANGLE.rate(2): ("an angular acceleration", "rad/s^2"),
+    NUMBER.rate(): ("a frequency", "Hz"),
+    FORCE: ("a force", "N"),
+    ENERGY: ("an energy", "J"),
+    TORQUE: ("a torque", "N*m"),
+    POWER: ("a power", "W"),
+    INERTIA: ("a moment of inertia", "kg*m^2"),
+    FORCE.per(LENGTH): ("a stiffness", "N/m"),
+    FORCE.per(LENGTH.rate()): ("a damping", "N*s/m"),
+    TORQUE.per(ANGLE): ("an angular stiffness", "N*m/rad"),
+    TORQUE.per(ANGLE.rate()): ("an angular damping", "N*m*s/rad"),
+    Dimension(-1, 1, -2): ("a pressure", "Pa"),
+}

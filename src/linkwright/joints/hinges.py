@@ -1,0 +1,21 @@
+"""Joints at a shared point, which already holds the two bodies together there."""
+
+from linkwright.algebra import vectors as vec
+from linkwright.joints.base import Binding, Frame, Hinge, Joint, JointType, Site
+
+
+def revolute(joint: Joint, first: Frame, second: Frame, site: Site) -> Binding:
+    hinge = Hinge(joint, first, second, site)
+    return Binding(angles=hinge.tilts, measures={"angle": hinge.angle}, guides=hinge.guides)
+
+
+def universal(joint: Joint, first: Frame, second: Frame, site: Site) -> Binding:
+    return Binding(angles=[vec.inner(first.vector(joint.axis), second.vector(joint.axis2))])
+
+
+TYPES = {
+    "revolute": JointType(
+        revolute, ("at",), ("axis2",), needs_in_space=("axis",), measures=("angle",), aligns=True, shares_point=True
+    ),
+    "universal": JointType(universal, ("at", "axis", "axis2"), shares_point=True, in_plane=False),
+}

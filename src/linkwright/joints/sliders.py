@@ -1,0 +1,61 @@
+"""Joints in which a point of the second body stays on a line or a plane of the first."""
+
+import math
+
+from linkwright.algebra import vectors as vec
+from linkwright.joints.base import Binding, Frame, Hinge, Joint, JointType, Site, across, offset, point_at
+
+
+def slot(joint: Joint, first: Frame, second: Frame, site: Site) -> Binding:
+    p_TA = offset(joint, first, second)
+    # The axis is normalised so that an effort on the travel pushes between `through` and `at`, and stretches nothing else.
+    travel = vec.inner(vec.unit(first.vector(joint.axis)), p_TA)
+    return Binding([vec.inner(normal, p_TA) for normal in across(joint, first, site)], measures={"travel": travel})
+
+
+def prismatic(joint: Joint, first: Frame, second: Frame, site: Site) -> Binding:
+    line, hinge = slot(joint, first, second, site), Hinge(joint, first, second, site)
+    return Binding(line.lengths, [*hinge.tilts, hinge.sine], line.measures, [*hinge.guides, *hinge.guides_unturned])
+
+
+def cylindrical(joint: Joint, first: Frame, second: Frame, site: Site) -> Binding:
+    line, hinge = slot(joint, first, second, site), Hinge(joint, first, second, site)
+    return Binding(line.lengths, hinge.tilts, line.measures | {"angle": hinge.angle}, hinge.guides)
+
+
+def screw(joint: Joint, first: Frame, second: Frame, site: Site) -> Binding:
+    binding = cylindrical(joint, first, second, site)
+    thread = binding.measures["travel"] - joint.lead / math.tau * binding.measures["angle"]
+    binding.lengths = [*binding.lengths, thread - site.sketched(thread)]
+    return binding
+
+
+def planar(joint: Joint, first: Frame, second: Frame, site: Site) -> Binding:
+    hinge = Hinge(joint, first, second, site)
+    gap = vec.inner(first.vector(joint.axis), offset(joint, first, second))
+    return Binding([gap], hinge.tilts, {"angle": hinge.angle}, hinge.guides)
+
+
+def crossing(joint: Joint, first: Frame, second: Frame, site: Site) -> Binding:
+    common_normal = vec.cross(first.vector(joint.axis), second.vector(joint.axis2))
+    return Binding([vec.inner(common_normal, offset(joint, first, second))])
+
+
+def skate(joint: Joint, first: Frame, second: Frame, site: Site) -> Binding:
+    p_WA = point_at(joint, second)
+    return Binding([vec.inner(second.vector(joint.axis2), vec.sub(vec.rate(p_WA), first.velocity_at(p_WA)))])
+
+
+_LINE = ("through", "axis", "at")
+_BOTH = ("angle", "travel")
+TYPES = {
+    "prismatic": JointType(prismatic, _LINE, ("axis2",), measures=("travel",), aligns=True),
+    "slot": JointType(slot, _LINE, measures=("travel",)),
+    "cylindrical": JointType(cylindrical, _LINE, ("axis2",), measures=_BOTH, aligns=True, in_plane=False),
+    "screw": JointType(screw, (*_LINE, "lead"), ("axis2",), measures=_BOTH, aligns=True, in_plane=False),
+    "planar": JointType(
+        planar, ("through", "normal", "at"), ("axis2",), measures=("angle",), aligns=True, in_plane=False
+    ),
+    "crossing": JointType(crossing, (*_LINE, "axis2"), in_plane=False),
+    "skate": JointType(skate, ("at", "axis2")),
+}

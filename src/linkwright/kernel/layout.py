@@ -1,0 +1,76 @@
+"""The arrays that the kernel works on, and the codes in them. Importing this does not import Numba."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+Indices = NDArray[np.uint32]  # unsigned, so that compiled code does not test them for wrapping around
+Integers = NDArray[np.int64]
+Flags = NDArray[np.bool_]
+
+# An instruction is a row of these fields. It computes slot OUT from the slots A and B, or from terms[FIRST:LAST].
+# A term is a row (c, x, y) and means constants[c] * slot x * slot y; slot 0 holds 1. A table is SIZE constants from
+# TABLE. In a series, stage s computes the coefficient of order s + LEVEL.
+CODE, OUT, A, B, FIRST, LAST, LEVEL, TABLE, SIZE = range(9)
+OPERATIONS = (
+    *("sum", "dot", "div", "sqrt", "sin", "cos", "tan", "asin", "acos", "atan", "sinh", "cosh", "tanh"),
+    *("exp", "log", "pow", "atan2", "angle", "sign", "floor", "piece", "pick"),
+)
+(SUM, DOT, DIV, SQRT, SIN, COS, TAN, ASIN, ACOS, ATAN, SINH, COSH, TANH) = range(13)
+(EXP, LOG, POW, ATAN2, ANGLE, SIGN, FLOOR, PIECE, PICK) = range(13, 22)
+
+
+class Tape(NamedTuple):
+    """Instructions that give values at one state."""
+
+    code: Indices
+    terms: Indices
+    constants: Floats
+    slots: Floats
+    results: Indices  # (count, 2): each is constants[c] * slots[x]
+
+
+class Matrix(NamedTuple):
+    """A sparse matrix by columns, with room for its LU factors."""
+
+    start: Indices
+    row: Indices
+    value: Floats
+    order: Indices  # the order in which to eliminate columns
+    weight: Floats  # how much each row is preferred as a pivot
+    row_on: Flags
+    column_on: Flags
+    pivots: Indices  # (columns + 1, 4): row, column, and where its parts of U and L start in `fill`
+    inverse: Floats  # of each pivot
+    fill_row: Indices
+    fill: Floats
+    marks: Integers  # (5, size): scratch; row 0 is each row's pivot number, or -1
+    dense: Floats
+
+
+class Flow(NamedTuple):
+    """Equations to expand in series. Slots 1 to n are the unknowns, coordinates first; the clock and angles follow."""
+
+    predict: Indices  # instructions for an order while its unknowns are zero
+    correct: Indices  # those to repeat once the unknowns are solved
+    terms: Indices
+    constants: Floats
+    series: Floats  # (slots, order + 1)
+    rows: Indices  # (rows, 3): constant, slot, level
+    guards: Indices  # (guards, 4): the same, and whether it is of size 1; a step ends where one turns negative
+    tame: Indices  # slots of the arguments of exp and tanh
+    options: Integers
+    state: Floats
+    vectors: Floats  # (5, size): scratch
+
+
+# Flow.options
+UNKNOWNS, COORDINATES, CARRIED, DEPTH, CLOCK, LEAD, REDUNDANT, NONLINEAR, STEPS, GUARD = range(10)
+# Flow.state
+END, TOLERANCE, DIRECTION, HEADING, ROUNDING, LONGEST = range(6)
+# A row of the steps' table: the step's length, how far its polynomial holds, and a singular pose in it (or NaN)
+LENGTH, SPAN, SINGULAR = range(3)
+# What stepping ends with
+DONE, FULL, GUARDED, STALLED, DEFICIENT, NO_ROOM, INCONSISTENT = range(7)

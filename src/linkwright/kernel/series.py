@@ -1,0 +1,178 @@
+"""Taylor coefficients of a flow, order by order, each from the same factorised matrix."""
+
+import math
+
+from linkwright.kernel import layout as k
+from linkwright.kernel.jit import inner
+from linkwright.kernel.layout import Floats, Flow, Indices, Matrix
+from linkwright.kernel.lu import solve
+from linkwright.kernel.tape import elementary
+
+
+@inner
+def recur(code: Indices, terms: Indices, constants: Floats, W: Floats, stage: int) -> None:
+    """Give each instruction's result its coefficient of order stage + level."""
+    for i in range(len(code)):
+        n = stage + code[i, k.LEVEL]
+        if n < 0:
+            continue
+        op, out, a, b = code[i, k.CODE], code[i, k.OUT], code[i, k.A], code[i, k.B]
+        value = 0.0
+        if op == k.SUM:
+            for j in range(code[i, k.FIRST], code[i, k.LAST]):
+                x, y = terms[j, 1], terms[j, 2]
+                if y == 0:
+                    product = W[x, n]
+                else:  # from both ends at once: two independent chains of additions
+                    low = high = 0.0
+                    for m in range((n + 1) >> 1):
+                        low += W[x, m] * W[y, abs(n - m)]
+                        high += W[y, m] * W[x, abs(n - m)]
+                    product = low + high
+                    if not n & 1:
+                        product += W[x, n >> 1] * W[y, n >> 1]
+                value += constants[terms[j, 0]] * product
+        elif op == k.DOT:
+            value = (n + 1) * (n + 2) * W[a, n + 2] if b else (n + 1) * W[a, n + 1]  # b: twice
+        elif n == 0:
+            value = elementary(op, W[a, 0], W[b, 0], W[out, 0], constants, code[i, k.TABLE], code[i, k.SIZE])
+        elif op == k.DIV:
+            for m in range(n):
+                value += W[out, m] * W[b, n - m]
+            value = (W[a, n] - value) / W[b, 0]
+        elif op == k.SQRT:
+            for m in range(1, n):
+                value += W[out, m] * W[out, n - m]
+            value = (W[a, n] - value) / (2 * W[out, 0])
+        else:  # the chain rule: each term is an argument x and the function's slope y along it
+            for j in range(code[i, k.FIRST], code[i, k.LAST]):
+                x, y, product = terms[j, 1], terms[j, 2], 0.0
+                for m in range(1, n + 1):
+                    product += m * W[x, m] * W[y, n - m]
+                value += constants[terms[j, 0]] * product
+            value /= n
+        W[out, n] = value
+
+
+@inner
+def solve_stage(flow: Flow, A: Matrix, rank: int, stage: int) -> float:
+    """Correct this stage's unknowns so that its equations hold. Returns the correction's relative size.
+
+    The matrix relates derivatives, so coefficients are scaled to and from them by the factorials in `gain`.
+    """
+    W, rows, b, x = flow.series, flow.rows, flow.vectors[0], flow.vectors[1]
+    depth = flow.options[k.DEPTH]
+    recur(flow.predict, flow.terms, flow.constants, W, stage)
+    gain = (1.0, float(max(stage + 1, 1)), float(max((stage + 1) * (stage + 2), 1)))
+    for i in range(len(rows)):
+        level = rows[i, 2]
+        b[i] = flow.constants[rows[i, 0]] * W[rows[i, 1], stage + level] * gain[level] if stage + level >= 0 else 0.0
+    solve(A, rank, b, x)
+    change = size = 0.0
+    for j in range(flow.options[k.COORDINATES]):
+        W[j + 1, stage + depth] -= x[j] / gain[depth]
+    if stage >= 0:
+        for j in range(flow.options[k.COORDINATES], flow.options[k.UNKNOWNS]):
+            W[j + 1, stage] -= x[j]
+            change += abs(x[j])
+            size += abs(W[j + 1, stage])
+    recur(flow.correct, flow.terms, flow.constants, W, stage)
+    return change / (size + 1e-300)
+
+
+@inner
+def value_at(W: Floats, slot: int, s: float) -> float:
+    value = 0.0
+    for m in range(W.shape[1] - 1, -1, -1):
+        value = value * s + W[slot, m]
+    return value
+
+
+@inner
+def slope_at(W: Floats, slot: int, s: float) -> float:
+    value = 0.0
+    for m in range(W.shape[1] - 1, 0, -1):
+        value = value * s + m * W[slot, m]
+    return value
+
+
+@inner
+def variation(W: Floats, slot: int, s: float) -> float:
+    """A bound on how far a series moves between 0 and s."""
+    value = 0.0
+    for m in range(W.shape[1] - 1, 0, -1):
+        value = (value + abs(W[slot, m])) * s
+    return value
+
+
+@inner
+def largest(W: Floats, count: int, order: int) -> float:
+    """The largest coefficient of an order among the first `count` unknowns; NaN if any is."""
+    size = check = 0.0
+    for j in range(1, count + 1):
+        size = max(size, abs(W[j, order]))
+        check += W[j, order]
+    return size if abs(check) < math.inf else math.nan
+
+
+@inner
+def step_length(flow: Flow) -> float:
+    """The step at which the last two terms of every series that matters reach the tolerance."""
+    W, n, N = flow.series, flow.options[k.COORDINATES], flow.series.shape[1] - 1
+    # Velocities err N times more than positions, and nothing is gained below rounding.
+    tolerance = max(flow.state[k.TOLERANCE] / (2 * N), 1e-18 * largest(W, n, 0))
+    last, before = largest(W, n, N), largest(W, n, N - 1)
+    if not last + before < math.inf:
+        return 0.0
+    h = min(flow.state[k.LONGEST], (tolerance / last) ** (1 / N), (tolerance / before) ** (1 / (N - 1)))
+    # A small motion gets as many digits as a large one, down to rounding.
+    amplitude = h * (largest(W, n, 1) + h * largest(W, n, 2))
+    if amplitude < 0.1 and last + before > 0:
+        h *= min(1.0, max(amplitude, 1e-18 / tolerance)) ** (1 / N)
+    for i in range(len(flow.guards)):
+        slot, top = flow.guards[i, 1], N - flow.options[k.DEPTH] + flow.guards[i, 2]
+        for _ in range(200):
+            size = abs(W[slot, 0]) + h * (abs(W[slot, 1]) + h * (abs(W[slot, 2]) + h * abs(W[slot, 3])))
+            tail = (abs(W[slot, top]) * h + abs(W[slot, top - 1])) * h ** float(top - 1)
+            if tail <= 100 * N * tolerance * size + 1e-14 * (flow.guards[i, 3] != 0) or size == 0:
+                break
+            h *= 0.8
+    # Far from its rise, exp or tanh has a flat series that gives no warning.
+    for slot in flow.tame:
+        while variation(W, slot, h) > 3 + 0.5 * abs(W[slot, 0]):
+            h *= 0.7
+    return h
+
+
+@inner
+def first_crossing(W: Floats, slot: int, sign: float, h: float, floor: float) -> float:
+    """Where sign * series first falls through zero, by more than its noise, within h. Infinite if it does not."""
+    start, reach = sign * W[slot, 0], variation(W, slot, h)
+    if start > reach:
+        return math.inf
+    noise = 1e-13 * reach + floor
+    if start < -1e4 * noise:
+        return 0.0
+    level = min(start, 0.0) - noise
+    low, falling = 0.0, sign * W[slot, 1] < 0
+    for i in range(1, 33):
+        high = h * i / 32
+        rising = sign * slope_at(W, slot, high) > 0
+        if falling and rising:  # a dip between two samples may be deep enough
+            left, right = low, high
+            for _ in range(40):
+                middle = 0.5 * (left + right)
+                left, right = (left, middle) if sign * slope_at(W, slot, middle) > 0 else (middle, right)
+            if sign * value_at(W, slot, right) < level:
+                high = right
+        if sign * value_at(W, slot, high) < level:
+            while low > 0 and sign * value_at(W, slot, low) <= 0:
+                low = max(low - h / 32, 0.0)
+            for _ in range(100):
+                middle = 0.5 * (low + high)
+                if middle in (low, high):
+                    break
+                low, high = (low, middle) if sign * value_at(W, slot, middle) < min(start, 0.0) else (middle, high)
+            return low if low > 1e-25 * h else 0.0
+        low, falling = h * i / 32, not rising
+    return math.inf

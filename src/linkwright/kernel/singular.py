@@ -1,0 +1,91 @@
+"""Watching for singular poses along a step: the rule of the manual's architecture page.
+
+mu(s) is the dominant eigenvalue of (J(s) - J(0)) J(0)^+, and J is singular where mu = -1.
+"""
+
+import math
+
+from linkwright.kernel import layout as k
+from linkwright.kernel.jit import inner
+from linkwright.kernel.layout import Floats, Flow, Matrix, Tape
+from linkwright.kernel.lu import solve
+from linkwright.kernel.series import largest, value_at
+from linkwright.kernel.tape import run
+
+LARGEST_CHANGE = 0.4
+OVERSHOOT = 1.25
+
+
+@inner
+def probe(flow: Flow, pose: Tape, out: Floats, A: Matrix, rank: int, s: float) -> tuple[float, float]:
+    """The size of mu(s), and its value if it is real (else 0). Leaves the pose's results at s in `out`."""
+    W, n, m = flow.series, flow.options[k.COORDINATES], len(flow.rows)
+    b, x, r, previous = flow.vectors[0], flow.vectors[1], flow.vectors[2], flow.vectors[3]
+    for j in range(1, flow.options[k.CARRIED] + 1):
+        if j <= n or j > flow.options[k.UNKNOWNS]:
+            pose.slots[j] = value_at(W, j, s)
+    run(pose, out)
+    first = n if flow.options[k.DEPTH] == 2 else 0  # equations of motion come before the constraints
+    for i in range(first, m):  # the last eigenvector, stirred so that no direction is lost
+        r[i] += 0.1 * flow.vectors[4, i]
+    size = real = 0.0
+    for iteration in range(4):
+        for i in range(m):
+            b[i] = previous[i] = r[i]
+            r[i] = 0.0
+        solve(A, rank, b, x)
+        for j in range(n):
+            for p in range(A.start[j], A.start[j + 1]):
+                r[A.row[p]] += (out[m + p] - A.value[p]) * x[j]
+        growth, top = 1e-300, first
+        for i in range(m):
+            if A.marks[0, i] < 0 or (first and flow.rows[i, 2] == 0):
+                r[i] = 0.0
+            elif abs(r[i]) > growth:
+                growth, top = abs(r[i]), i
+        ratio, misfit = r[top] / previous[top], 0.0
+        for i in range(first, m):
+            misfit = max(misfit, abs(r[i] - ratio * previous[i]))
+            r[i] /= growth
+        real = ratio if misfit < 0.5 * growth else 0.0
+        if iteration:
+            size = max(size, growth)
+    return size, real
+
+
+@inner
+def limit_step(flow: Flow, pose: Tape, out: Floats, A: Matrix, rank: int, h: float) -> tuple[float, float]:
+    """Shorten a step that nears a singular pose, or carry it across one. Also gives the distance to that (or NaN)."""
+    W, n, N = flow.series, flow.options[k.COORDINATES], flow.series.shape[1] - 1
+    size, real = probe(flow, pose, out, A, rank, h)
+    if size <= LARGEST_CHANGE:
+        return h, math.nan
+    # Rounding spoils the last terms near the pose, so the middle ones say how far the series can be trusted.
+    middle, bound = N // 2, math.sqrt(flow.state[k.TOLERANCE] / (2 * N))
+    trusted = min(
+        (bound / largest(W, n, middle)) ** (1 / middle), (bound / largest(W, n, middle + 1)) ** (1 / (middle + 1))
+    )
+    d, mu, last_d, last_mu = h, real, 0.0, 0.0
+    for _ in range(6):
+        if not mu < -0.1:
+            break
+        d, last_d, last_mu = d + (-1 - mu) * (d - last_d) / (mu - last_mu), d, mu
+        if not 0 < OVERSHOOT * d < min(trusted, 4 * h):
+            break
+        mu = probe(flow, pose, out, A, rank, d)[1]
+        if abs(mu + 1) < 3e-3:
+            misfit = 0.0
+            for i in range(len(flow.rows)):
+                if A.marks[0, i] >= 0:
+                    misfit = max(misfit, abs(out[i]))
+            if misfit <= 8 * 2.3e-16 * max(flow.state[k.ROUNDING], largest(W, n, 0)):
+                return OVERSHOOT * d, d
+            break
+    for _ in range(60):
+        h *= max(0.1, LARGEST_CHANGE / size) if size < math.inf else 0.1
+        if size < 2 * LARGEST_CHANGE:
+            break
+        size = probe(flow, pose, out, A, rank, h)[0]
+        if size <= LARGEST_CHANGE:
+            break
+    return h, math.nan

@@ -1,0 +1,152 @@
+"""Series steps, in time or along a path: project, expand, choose the step, keep the polynomial, move on."""
+
+import math
+
+from linkwright.kernel import layout as k
+from linkwright.kernel.jit import entry, inner
+from linkwright.kernel.layout import Floats, Flow, Matrix, Tape
+from linkwright.kernel.lu import factorise, solve
+from linkwright.kernel.series import first_crossing, largest, slope_at, solve_stage, step_length, value_at
+from linkwright.kernel.singular import limit_step
+from linkwright.kernel.tape import run
+
+
+@inner
+def linearise(flow: Flow, pose: Tape, out: Floats, A: Matrix, active: Floats) -> int:
+    """Evaluate the pose's rows and matrix at the start of the series, and factorise. Returns the rank or -status."""
+    W, options = flow.series, flow.options
+    n, unknowns, carried, m = options[k.COORDINATES], options[k.UNKNOWNS], options[k.CARRIED], len(flow.rows)
+    for j in range(1, carried + 1):
+        pose.slots[j] = W[j, 0]
+    for j in range(1, n + 1):
+        pose.slots[carried + j] = W[j, 1]
+        if options[k.NONLINEAR]:
+            pose.slots[carried + n + j] = 2 * W[j, 2]
+    run(pose, out)
+    for p in range(len(A.value)):
+        A.value[p] = out[m + p]
+    for i in range(m):
+        A.row_on[i] = active[i] != 0
+    in_time = options[k.DEPTH] == 2
+    for j in range(unknowns):
+        A.column_on[j] = active[j] != 0 if in_time else j + 1 != options[k.LEAD]
+    if in_time and options[k.REDUNDANT]:  # keep only constraints whose forces are independent at this pose
+        for j in range(n):
+            A.column_on[j] = False
+        rank = factorise(A, 1e-6, 0.2)
+        if rank < 0:
+            return -k.NO_ROOM
+        for j in range(unknowns):
+            A.column_on[j] = A.row_on[j] = j < n
+        for i in range(rank):
+            A.column_on[A.pivots[i, 1]] = A.row_on[A.pivots[i, 1]] = True
+    rank = factorise(A, 1e-14, 0.0)
+    if rank < 0:
+        return -k.NO_ROOM
+    wanted = 0
+    for j in range(unknowns):
+        wanted += A.column_on[j]
+        if j >= n and not A.column_on[j]:
+            W[j + 1, 0] = 0.0
+    return rank if rank == wanted else -k.DEFICIENT
+
+
+@inner
+def expand(flow: Flow, pose: Tape, out: Floats, A: Matrix, active: Floats, order: int) -> int:
+    """Project the state onto the constraints, and expand the motion from it. Returns the rank or -status."""
+    W, options, b, x = flow.series, flow.options, flow.vectors[0], flow.vectors[1]
+    n, depth, m = options[k.COORDINATES], options[k.DEPTH], len(flow.rows)
+    rounding = 2.3e-16 * max(flow.state[k.ROUNDING], largest(W, n, 0))
+    rank, misfit, correction = 0, 0.0, math.inf
+    for _ in range(8):  # Newton's method; the last factorisation is the one that the series uses
+        rank = linearise(flow, pose, out, A, active)
+        if rank < 0:
+            return rank
+        misfit = 0.0
+        for i in range(m):
+            b[i] = out[i]
+            if active[i]:
+                misfit = max(misfit, abs(out[i]))
+        if correction < 1e-9:
+            break
+        solve(A, rank, b, x)
+        correction = 0.0
+        for j in range(n):
+            W[j + 1, 0] -= x[j]
+            correction = max(correction, abs(x[j]))
+        if correction < max(8 * rounding, 0.01 * flow.state[k.TOLERANCE]) and misfit < 1e-9:
+            break
+    if not misfit < max(1e-8, 1e4 * rounding):
+        return -k.INCONSISTENT
+    for j in range(1, options[k.UNKNOWNS] + 1):
+        for i in range(depth if j <= n else options[k.NONLINEAR], W.shape[1]):
+            W[j, i] = 0.0
+    W[options[k.LEAD], 1] = flow.state[k.HEADING]
+    stage, repeats = -depth, 0
+    while stage <= order - depth:
+        change = solve_stage(flow, A, 0 if stage == -depth else rank, stage)
+        if stage == 0 and options[k.NONLINEAR] and change > 1e-14 * 2.0**repeats:  # friction: Newton's method again
+            repeats += 1
+            rank = linearise(flow, pose, out, A, active)
+            if rank < 0 or repeats > 25:
+                return min(rank, -k.DEFICIENT)
+        else:
+            stage += 1
+    return rank
+
+
+@entry
+def advance(flow: Flow, pose: Tape, out: Floats, A: Matrix, active: Floats, polynomials: Floats, table: Floats) -> int:
+    """Take steps until the clock passes its end, a guard turns negative, or `polynomials` is full.
+
+    polynomials: (steps, coordinates + 1, order + 1), the last of each being the clock's. table: (steps, 3).
+    With no room for a step, it only projects the state and finds its accelerations and multipliers.
+    """
+    W, options, state = flow.series, flow.options, flow.state
+    n, clock, N = options[k.COORDINATES], options[k.CLOCK], W.shape[1] - 1
+    in_time = options[k.DEPTH] == 2
+    while True:
+        step = options[k.STEPS]
+        rank = expand(flow, pose, out, A, active, N if step < len(table) else options[k.DEPTH])
+        if rank < 0:
+            return -rank
+        if step >= len(table):
+            return k.FULL
+        h = step_length(flow)
+        if not h > 0:
+            return k.STALLED
+        span, singular = limit_step(flow, pose, out, A, rank, h)
+        if not span > (1e-13 * abs(W[clock, 0]) + 1e-100 if in_time else 1e-11):
+            return k.STALLED
+        h, guard = span, -1
+        for i in range(len(flow.guards)):
+            factor = flow.constants[flow.guards[i, 0]]
+            if factor != 0:
+                floor = 1e-13 / abs(factor) if flow.guards[i, 3] else 0.0
+                crossing = first_crossing(W, flow.guards[i, 1], math.copysign(1.0, factor), span, floor)
+                if crossing < h:
+                    h, guard = crossing, i
+        if in_time and guard < 0:
+            h = (W[clock, 0] + h) - W[clock, 0]  # a step that the clock can take exactly
+        if h > 0:
+            for j in range(n + 1):
+                for m in range(N + 1):
+                    polynomials[step, j, m] = W[j + 1 if j < n else clock, m]
+            table[step, k.LENGTH], table[step, k.SPAN], table[step, k.SINGULAR] = h, span, singular
+            options[k.STEPS] = step + 1
+        fastest, lead = 0.0, clock
+        for j in range(1, options[k.CARRIED] + 1):
+            slope = slope_at(W, j, h) if j <= n else W[j, 1]
+            W[j, 0], W[j, 1] = value_at(W, j, h), slope
+            if j <= n and abs(slope) > fastest:
+                fastest, lead = abs(slope), j
+        if not in_time:  # toward a limit position the drive stalls, so the fastest coordinate leads
+            options[k.LEAD] = clock if 3 * abs(W[clock, 1]) > fastest else lead
+            state[k.HEADING] = math.copysign(1.0, W[options[k.LEAD], 1])
+        if guard >= 0:
+            options[k.GUARD] = guard
+            return k.GUARDED
+        if state[k.DIRECTION] * (W[clock, 0] - state[k.END]) >= 0:
+            return k.DONE
+        if step + 1 == len(table):
+            return k.FULL

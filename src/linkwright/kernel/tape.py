@@ -1,0 +1,115 @@
+"""Running a tape at one state, or at many."""
+
+import math
+
+from linkwright.kernel import layout as k
+from linkwright.kernel.jit import entry, inner
+from linkwright.kernel.layout import Floats, Indices, Tape
+
+
+@inner
+def elementary(code: int, x: float, y: float, last: float, constants: Floats, first: int, count: int) -> float:
+    """One function's value. `last` picks an angle's branch; a table is `count` constants from `first`."""
+    if code == k.DIV:
+        return x / y
+    if code == k.SQRT:
+        return math.sqrt(x)
+    if code in (k.ANGLE, k.ATAN2):
+        angle = math.atan2(x, y)
+        if code == k.ATAN2:
+            return angle
+        if x * x + y * y < 1e-52:  # gimbal lock: any angle will do, so keep the last
+            return last
+        return angle + math.tau * math.floor((last - angle) / math.tau + 0.5)
+    if code == k.SIN:
+        return math.sin(x)
+    if code == k.COS:
+        return math.cos(x)
+    if code == k.SIGN:
+        return 1.0 if x > 0 else -1.0 if x < 0 else x
+    if code >= k.FLOOR:
+        if not abs(x) < 1e18:
+            return math.nan
+        if code == k.FLOOR:
+            return float(math.floor(x))
+        if code == k.PICK:
+            return constants[first + int(x) % count]
+        period = constants[first]
+        turns = math.floor((x - constants[first + 1]) / period) if period else 0
+        low, high = 0, count - 2
+        while high - low > 1:
+            middle = (low + high) // 2
+            if constants[first + 1 + middle] <= x - turns * period:
+                low = middle
+            else:
+                high = middle
+        return float(turns * (count - 2) + low)
+    if code == k.TAN:
+        return math.tan(x)
+    if code == k.ASIN:
+        return math.asin(x)
+    if code == k.ACOS:
+        return math.acos(x)
+    if code == k.ATAN:
+        return math.atan(x)
+    if code == k.SINH:
+        return math.sinh(x)
+    if code == k.COSH:
+        return math.cosh(x)
+    if code == k.TANH:
+        return math.tanh(x)
+    if code == k.EXP:
+        return math.exp(x)
+    return math.log(x) if code == k.LOG else x**y
+
+
+@entry
+def run(tape: Tape, out: Floats) -> None:
+    """Fill the tape's slots from its inputs, and `out` with its results."""
+    code, terms, constants, slots, results = tape
+    for i in range(len(code)):
+        first, last = code[i, k.FIRST], code[i, k.LAST]
+        if code[i, k.CODE] == k.SUM:
+            value = 0.0
+            for j in range(first, last):
+                value += constants[terms[j, 0]] * slots[terms[j, 1]] * slots[terms[j, 2]]
+        else:
+            x, y, old = slots[code[i, k.A]], slots[code[i, k.B]], slots[code[i, k.OUT]]
+            value = elementary(code[i, k.CODE], x, y, old, constants, code[i, k.TABLE], code[i, k.SIZE])
+        slots[code[i, k.OUT]] = value
+    for i in range(len(results)):
+        out[i] = constants[results[i, 0]] * slots[results[i, 1]]
+
+
+@entry
+def run_rows(tape: Tape, reads: Indices, states: Floats, block: Floats, out: Floats) -> None:
+    """Run the tape on each column of `states`, a block at a time so that the loops vectorise.
+
+    reads: (inputs, 2), a slot and the row of `states` that it takes. block: (slots, width). out: (results, columns).
+    """
+    code, terms, constants, _, results = tape
+    for start in range(0, states.shape[1], block.shape[1]):
+        width = min(block.shape[1], states.shape[1] - start)
+        for r in range(width):
+            block[0, r] = 1.0
+        for i in range(len(reads)):
+            target, source = block[reads[i, 0]], states[reads[i, 1], start:]
+            for r in range(width):
+                target[r] = source[r]
+        for i in range(len(code)):
+            op, target = code[i, k.CODE], block[code[i, k.OUT]]
+            if op == k.SUM:
+                for r in range(width):
+                    target[r] = 0.0
+                for j in range(code[i, k.FIRST], code[i, k.LAST]):
+                    c, x, y = constants[terms[j, 0]], block[terms[j, 1]], block[terms[j, 2]]
+                    for r in range(width):
+                        target[r] += c * x[r] * y[r]
+            else:
+                x, y = block[code[i, k.A]], block[code[i, k.B]]
+                for r in range(width):
+                    target[r] = elementary(op, x[r], y[r], target[r], constants, code[i, k.TABLE], code[i, k.SIZE])
+        for i in range(len(results)):
+            c, x, result = constants[results[i, 0]], block[results[i, 1]], out[i, start:]
+            for r in range(width):
+                result[r] = c * x[r]

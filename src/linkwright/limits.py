@@ -1,0 +1,10 @@
+"""Bounds on input and on searches. The manual states each of them."""
+
+FILE_BYTES = 10_000_000
+BODIES = 10_000
+ROWS = 1_000_000
+CELLS = 200_000_000  # rows times columns, in one table
+EXPRESSION_DEPTH = 50
+EXPRESSION_LENGTH = 10_000
+TURNS = 100  # how far a sweep looks for a cycle or a limit: in turns, or in sizes of the mechanism
+PATH_STEPS = 200_000  # series steps that one sweep may keep

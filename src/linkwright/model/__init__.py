@@ -1,0 +1,1 @@
+"""A mechanism's description: read, checked and frozen, with its values kept as expressions in the parameters."""

@@ -1,0 +1,50 @@
+"""The quantities that each kind of part has: their dimensions, and how many time derivatives each holds."""
+
+import functools
+
+from linkwright import dimensions as dim
+from linkwright.dimensions import Dimension
+from linkwright.model.scope import FORCE_ORDER, Attributes
+
+TURN = ("angle", "omega", "alpha")
+SLIDE = ("travel", "speed", "acceleration")
+
+
+def _axes(spatial: bool) -> str:
+    return "xyz" if spatial else "xy"
+
+
+def _with_rates(names: tuple[str, ...], dimension: Dimension) -> dict[str, tuple[Dimension, int]]:
+    return {name: (dimension.rate(order), order) for order, name in enumerate(names)}
+
+
+@functools.cache
+def of_point(spatial: bool) -> Attributes:
+    return {f"{kind}{x}": (dim.LENGTH.rate(n), n) for n, kind in enumerate(("", "v", "a")) for x in _axes(spatial)}
+
+
+@functools.cache
+def of_body(spatial: bool, planar: bool, two_points: bool) -> Attributes:
+    names = _with_rates(TURN, dim.ANGLE) if planar or not spatial else {}
+    names |= {f"w{x}": (dim.ANGLE.rate(), 1) for x in "xyz" if spatial}
+    return names | ({"tension": (dim.FORCE, FORCE_ORDER)} if two_points else {})
+
+
+@functools.cache
+def of_pin(spatial: bool) -> Attributes:
+    return {f"f{x}": (dim.FORCE, FORCE_ORDER) for x in (*_axes(spatial), "")}
+
+
+@functools.cache
+def of_joint(spatial: bool, measures: tuple[str, ...]) -> Attributes:
+    names = _with_rates(TURN, dim.ANGLE) if "angle" in measures else {}
+    names |= _with_rates(SLIDE, dim.LENGTH) if "travel" in measures else {}
+    names |= {**of_pin(spatial), **{f"m{x}": (dim.TORQUE, FORCE_ORDER) for x in ("xyz" if spatial else "z")}}
+    return names | ({"normal": (dim.FORCE, FORCE_ORDER)} if "normal" in measures else {})
+
+
+def of_effort(on: Dimension, name: str = "effort") -> Attributes:
+    return {name: (dim.ENERGY.per(on), FORCE_ORDER), "power": (dim.POWER, FORCE_ORDER)}
+
+
+OF_LOAD: Attributes = {"power": (dim.POWER, FORCE_ORDER)}

@@ -1,0 +1,200 @@
+"""The model that users hold: a mechanism, and the values of its parameters."""
+
+from __future__ import annotations
+
+import copy
+import os
+import re
+import tomllib
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any, TypeVar
+
+from linkwright import files
+from linkwright.algebra import expr as ex
+from linkwright.algebra.calculus import evaluate
+from linkwright.dimensions import Dimension
+from linkwright.errors import ModelError, suggest
+from linkwright.model import reader, schema, terms
+from linkwright.model.parts import Measure, Mechanism
+from linkwright.model.scope import under
+from linkwright.model.units import Units
+
+T = TypeVar("T")
+
+
+class Model:
+    """An immutable mechanism. Its keywords are the keys of a model file.
+
+    >>> pendulum = Model(points={"O": [0, 0], "P": [1, 0]}, bodies={"ground": {"points": ["O"]}, "rod": {"points": ["O", "P"]}})
+    """
+
+    def __init__(self, **keys: Any) -> None:
+        self._read(_plain(keys), None, Path.cwd())
+
+    def _read(self, data: dict[str, Any], text: str | None, folder: Path) -> None:
+        self._data, self._text, self._folder = data, text, folder
+        self._changes: dict[str, Any] = {}  # to parameters, since `data`
+        self._spec = schema.validate(data)
+        self.mechanism: Mechanism
+        self.mechanism, self._scope = reader.read(self._spec, folder)
+        self.values = tuple(leaf.value for leaf in self.mechanism.leaves.values())  # SI, in the order of `leaves`
+        self._derived: dict[Any, Any] = {}
+
+    @classmethod
+    def _from(cls, data: dict[str, Any], text: str | None, folder: Path) -> Model:
+        model = cls.__new__(cls)
+        model._read(data, text, folder)
+        return model
+
+    @classmethod
+    def from_toml(cls, text: str, folder: str | os.PathLike[str] = ".") -> Model:
+        """Read a model from the text of a file. Tables in CSV files are looked for in `folder`."""
+        return cls._from(_parse_toml(text), text, Path(folder).resolve())
+
+    def __repr__(self) -> str:
+        return f"<Model {self.name!r}: {len(self.mechanism.bodies) - 1} moving bodies>"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Model.from_toml, (self.to_toml(), self._folder)
+
+    @property
+    def name(self) -> str:
+        return self.mechanism.name
+
+    @property
+    def units(self) -> Units:
+        return self.mechanism.units
+
+    @property
+    def parameters(self) -> dict[str, float]:
+        """Each parameter's value: in SI if it has a unit, and as typed if it is bare."""
+        named = self.mechanism.parameters
+        return dict(zip(named, self.evaluate(*(term.value for term in named.values()))))
+
+    def evaluate(self, *constants: ex.Scalar) -> list[float]:
+        """Expressions in the parameters, at this model's values."""
+        if not any(isinstance(x, ex.Expr) for x in constants) or not self._changes:
+            return [ex.value_of(x) for x in constants]
+        return evaluate(constants, dict(zip(self.mechanism.leaves.values(), self.values)))
+
+    def derived(self, make: Callable[[Model], T]) -> T:
+        """`make(self)`, computed once. Analyses keep the assembled pose here."""
+        if make not in self._derived:
+            self._derived[make] = make(self)
+        result: T = self._derived[make]
+        return result
+
+    def value(self, where: str, raw: Any, dimension: Dimension) -> float:
+        """A value for an analysis, in SI. Text is read as in the file; a number is in SI already."""
+        if isinstance(raw, str):
+            return self.evaluate(self._scope.value(where, raw, dimension))[0]
+        with under(where, raw):
+            return ex.value_of(self._scope.term(_plain(raw)).value)
+
+    def dimension_of(self, where: str, raw: str) -> Dimension:
+        with under(where, raw):
+            return self._scope.term(raw).dimension
+
+    def measure(self, text: str) -> Measure:
+        """A quantity by name, or any expression that an output could be."""
+        with under("column", text):
+            term = self._scope.names.get(text) or self._scope.term(text)
+        return Measure(term.value, term.dimension, text)
+
+    def with_parameters(self, /, **changes: Any) -> Model:
+        """A model with other values for some parameters, each given as in the file."""
+        named, leaves = self.mechanism.parameters, self.mechanism.leaves
+        values, texts, same_structure = dict(zip(leaves, self.values)), {}, True
+        for name, raw in _plain(changes).items():
+            if name not in named:
+                raise ModelError(f"There is no parameter '{name}' to set. {suggest(name, named)}")
+            with under(f"parameters.{name}", raw):
+                old, new = named[name], self._scope.term(raw)
+                value = terms.convert(new, old.dimension, self.units) if old.typed else new.value
+            # A bare number keeps the parameter's dimension, so its text gets the unit.
+            texts[name] = (
+                f"{value!r} {old.dimension.unit}"
+                if old.typed and new.plain and not new.typed and not isinstance(value, ex.Expr)
+                else raw
+            )
+            same_structure &= (
+                name in leaves and not isinstance(value, ex.Expr) and (old.typed or new.is_bare and new.plain)
+            )
+            values[name] = ex.value_of(value)
+        model = Model.__new__(Model)
+        model.__dict__.update(self.__dict__, _changes=self._changes | texts, _derived={})
+        model.values = tuple(values[name] for name in leaves)
+        return model if same_structure else model.rebuilt()
+
+    def rebuilt(self) -> Model:
+        """The same model, with its structure chosen afresh for its parameters' values."""
+        return Model._from(self.to_dict(), self.to_toml() if self._text is not None else None, self._folder)
+
+    def to_dict(self) -> dict[str, Any]:
+        """The keys of its file. `Model(**model.to_dict())` is an equal model."""
+        data = copy.deepcopy(self._data)
+        if self._changes:
+            data[_key(data, "parameters")].update(self._changes)
+        return data
+
+    def to_toml(self) -> str:
+        """The text of its file, with any comments that it was read with."""
+        if self._text is not None and not self._changes:
+            return self._text
+        from linkwright.model import writer
+
+        if self._text is None:
+            return writer.dumps(self.to_dict())
+        return writer.changed(self._text, _key(self._data, "parameters"), self._changes)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        files.write_text(path, self.to_toml())
+
+
+def _key(table: Mapping[str, Any], name: str) -> str:
+    return next(key for key in table if key.lower() == name)
+
+
+def _plain(raw: Any, depth: int = 0) -> Any:
+    """Python's own containers and numbers, in place of tuples and NumPy's."""
+    if depth > 8:
+        raise ModelError("The model's tables and lists are nested more deeply than any key needs.")
+    if isinstance(raw, Mapping):
+        return {key: _plain(value, depth + 1) for key, value in raw.items() if value is not None}
+    raw = raw.tolist() if hasattr(raw, "tolist") else raw
+    return [_plain(item, depth + 1) for item in raw] if isinstance(raw, list | tuple) else raw
+
+
+def _parse_toml(text: str) -> dict[str, Any]:
+    if re.search(r"^[ \t\[]*(?:[\w\"' -]+\.){20}", text, re.MULTILINE):  # slow to parse, and no key has over five parts
+        raise ModelError("The file's keys are nested more deeply than any model needs.")
+    try:
+        data: dict[str, Any] = _plain(tomllib.loads(text))
+        return data
+    except RecursionError:
+        raise ModelError("The file's tables and lists are nested more deeply than any key needs.") from None
+    except ValueError as error:
+        problem = str(error)
+    lines = text.rstrip().split("\n")
+    number = int(match[1]) if (match := re.search(r"line (\d+)", problem)) else len(lines)
+    line = lines[min(number, len(lines)) - 1].strip()
+    hints = {
+        r"[“”‘’]": 'Use straight quotes (").',
+        r"= *-?\d+,\d": "Write decimals with a point, not a comma.",
+        r"[=,\[] *-?[\d.]+ *(?!e[-+\d])[A-Za-z°*/]": 'A value with a unit, or an expression, goes in quotes: "40 mm".',
+        r"[=,\[ ]-?\.\d|\d\.(?![\w])": "A number needs a digit on each side of its point, as in 0.5.",
+        r"(= *\[?|, *)(?!true|false)-?[A-Za-z][\w.]* *([,\]}*/+(-]|$)": 'Names and expressions go in quotes: "crank.angle".',
+        r"\{[^}]*$": "A table in { } must be on one line.",
+        r"^[^=\[]*$": "A title or remark starts with #.",
+    }
+    bare = re.sub(r'"[^"]*"', '""', line[:500]).partition("#")[0]
+    hint = next((hint for pattern, hint in hints.items() if re.search(pattern, bare)), "")
+    reason = re.sub(r" \(at .*\)$", "", problem).replace("Cannot overwrite a value", "This key is given twice")
+    raise ModelError(f"Line {number} is not valid TOML: {reason}. {hint}".strip() + f"\n    {line[:200]}")
+
+
+def load(path: str | os.PathLike[str], /, **parameters: Any) -> Model:
+    """Read a model file. Keywords change its parameters: `load("four_bar.toml", a="45 mm")`."""
+    model = Model.from_toml(files.read_text(Path(path)), Path(path).parent)
+    return model.with_parameters(**parameters).rebuilt() if parameters else model

@@ -1,0 +1,202 @@
+"""The keys of a model file. The JSON Schema and the manual's reference are written from these classes."""
+
+from typing import Annotated, Any, Literal, get_args
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, WithJsonSchema, model_validator
+
+from linkwright.errors import ModelError, suggest
+from linkwright.joints import JOINT_TYPES
+
+# Values are checked where they are read, which knows the dimension that each needs.
+_VALUE = {"type": ["number", "string"]}
+_VECTOR = {"type": "array", "items": _VALUE, "minItems": 2, "maxItems": 3}
+Value = Annotated[Any, WithJsonSchema(_VALUE)]
+Vector = Annotated[Any, WithJsonSchema(_VECTOR)]
+Place = Annotated[Any, WithJsonSchema({"anyOf": [{"type": "string"}, _VECTOR]})]
+ValueOrVector = Annotated[Any, WithJsonSchema({"anyOf": [_VALUE, _VECTOR]})]
+Pair = Annotated[Any, WithJsonSchema(_VECTOR | {"maxItems": 2})]
+Names = Annotated[list[str], Field(min_length=2, max_length=2)]
+Word = Annotated[str, BeforeValidator(lambda word: word.strip().lower() if isinstance(word, str) else word)]
+_POINTS = {
+    "anyOf": [{"type": "array", "items": {"type": "string"}}, {"type": "object", "additionalProperties": _VECTOR}]
+}
+_INERTIA = {"anyOf": [_VALUE, _VECTOR, {"type": "array", "items": _VECTOR}]}
+_DATA = {"anyOf": [{"type": "string"}, {"type": "array", "items": {"type": "number"}}]}
+
+
+def key(description: str, default: Any = None) -> Any:
+    return Field(default, description=description)
+
+
+def words(*options: str) -> Any:
+    return WithJsonSchema({"enum": list(options)})
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _ignore_letter_case(cls, table: Any) -> Any:
+        if not isinstance(table, dict):
+            return table
+        lowered = {str(name).lower(): value for name, value in table.items()}
+        if len(lowered) < len(table):
+            raise ValueError("a key is given twice, in different letter cases. Keep one")
+        return lowered
+
+    @property
+    def given(self) -> set[str]:
+        return {name for name in self.model_fields_set if getattr(self, name) is not None}
+
+
+class BodySpec(Section):
+    """A rigid body. Bodies that name the same point are pinned there. The body `ground` is fixed."""
+
+    points: Annotated[Any, WithJsonSchema(_POINTS)] = key(
+        "A list of points, shaped as sketched, or a table of points and their coordinates in the body's own frame.", ...
+    )
+    length: Value = key("The length of a bar of two points. Its x axis runs from the first to the second.")
+    lengths: Vector = key("The sides AB, BC and CA of a triangle of three points, handed as sketched.")
+    mass: Value = key("With no other mass key: a particle (one point) or a uniform slender rod (two).")
+    center: Place = key("The centre of mass: a point's name, or own-frame coordinates.")
+    inertia: Annotated[Any, WithJsonSchema(_INERTIA)] = key(
+        "About the centre, in own axes: one number in the plane; three principal values or the 3x3 tensor in space."
+    )
+    planar: bool = key("In space, keeps the body parallel to the xy plane at its sketched height.", False)
+
+
+class JointSpec(Section):
+    """A joint between two bodies."""
+
+    type: Annotated[Word, words(*JOINT_TYPES)] = key("The kind of joint.", ...)
+    bodies: Names = key("The first and the second body.", ...)
+    at: str | None = key("A point of the second body.")
+    through: Place = key("A point of the first body: its name, or own-frame coordinates.")
+    axis: Vector = key("A direction of the first body: a vector in its frame, or two of its points.")
+    normal: Vector = key("The normal of a plane of the first body, given as `axis` is.")
+    axis2: Vector = key("A direction of the second body. By default it is `axis`, or `normal`.")
+    lead: Value = key("A screw's travel for each right-handed turn.")
+    shape: Annotated[Word, words("point", "sphere", "disk", "cylinder")] | None = key("What touches the plane.")
+    radius: Value = key("The radius of the shape.")
+    pivot: bool | None = key("`false` stops a rolling body from turning about the plane's normal.")
+    moves: list[str] | None = key('Moves from the first frame to the second, such as `"x(a)"` or `"rz(psi)"`.')
+
+
+class DriveSpec(Section):
+    """A motor or actuator, which prescribes one position quantity."""
+
+    on: str = key("The position quantity or expression that it moves.", ...)
+    body: str | None = key("The body that it acts on at a shared point, in place of the pin.")
+    speed: Value = key("The rate of `on`. In a sweep it holds at every pose.")
+    acceleration: Value = key("The rate of `speed`. In a sweep it holds at every pose.")
+    motion: Value = key("The value of `on` as an expression in `t`.")
+    range: Pair = key("Its stroke, `[low, high]`: what a sweep covers.")
+    effort: Value = key("The force or torque that it gives, from which an unknown load is solved.")
+
+
+class LoadSpec(Section):
+    """A force or torque: `at` and `force`, `on` and `effort`, or `body` and `torque`."""
+
+    at: str | None = key("The point that it acts at.")
+    body: str | None = key("The body that it acts on. At a shared point the default is the pin.")
+    force: Vector = key("The force, in world axes.")
+    torque: ValueOrVector = key("The torque: a value in the plane, a vector in space.")
+    frame: str | None = key("A body in whose axes the vector is given.")
+    on: str | None = key("A position quantity or expression that it acts along.")
+    effort: Value = key("The force or torque, positive toward growing `on`.")
+    solve: bool = key("The load is unknown, and balances the `effort` of a drive.", False)
+    direction: Vector = key("The direction of an unknown force.")
+
+
+class SpringSpec(Section):
+    """A spring, a damper, or both."""
+
+    on: str = key("The position quantity or expression that it acts along.", ...)
+    body: str | None = key("The body that it acts on at a shared point, in place of the pin.")
+    stiffness: Value = key("Effort for each unit of `on`.")
+    free: Value = key("The value of `on` at rest.")
+    effort: Value = key("Its force or torque as an expression, positive toward growing `on`.")
+    damping: Value = key("Effort for each unit of the rate of `on`.")
+
+
+class TableSpec(Section):
+    """Measured data, called as `NAME(x)` in expressions."""
+
+    x: Annotated[Any, WithJsonSchema(_DATA)] = key("Rising or falling numbers, or a column of `file`.", "x")
+    y: Annotated[Any, WithJsonSchema(_DATA)] = key("A number for each x, or a column of `file`.", "y")
+    file: str | None = key("A CSV file, in or below the model file's folder.")
+    x_unit: str | None = key("The unit of x. Without one, its numbers are bare.")
+    y_unit: str | None = key("The unit of y. Without one, its numbers are bare.")
+    periodic: bool = key("The table repeats. Its last y must equal its first.", False)
+
+
+class EventSpec(Section):
+    """A moment or pose to find: where a quantity passes a value."""
+
+    on: str = key("Any quantity or expression.", ...)
+    value: Value = key("The value that it passes.", 0)
+    direction: Annotated[Word, words("rising", "falling", "either")] = key("Which passages count.", "either")
+    stop: bool = key("The first passage ends a simulation.", False)
+
+
+class ModelSpec(Section):
+    """A Linkwright model file."""
+
+    format: Literal[1] = key("The version of the file format.", 1)
+    name: str = key("A title.", "")
+    length_unit: str = key("The unit of bare lengths.", "m")
+    gravity: Vector = key("The acceleration of gravity. Zero unless given.")
+    parameters: dict[str, Value] = key("Named values, which `--set` can change.", {})
+    points: dict[str, Vector] = key("The sketch: rough positions, which also choose the assembly branch.", {})
+    bodies: dict[str, BodySpec] = key("Rigid bodies.", ...)
+    masses: dict[str, Value] = key("Point masses, by the name of their point.", {})
+    joints: dict[str, JointSpec] = key("Joints other than shared points.", {})
+    constraints: dict[str, str] = key("Equations in positions and time, or linear in velocities.", {})
+    drives: dict[str, DriveSpec] = key("Motors and actuators.", {})
+    loads: dict[str, LoadSpec] = key("Forces and torques.", {})
+    springs: dict[str, SpringSpec] = key("Springs and dampers.", {})
+    tables: dict[str, TableSpec] = key("Functions given by data.", {})
+    coordinates: dict[str, str] = key("Your names for position quantities, each with `_dot` and `_ddot`.", {})
+    outputs: dict[str, Value] = key("Further columns: expressions in any quantities, and in each other.", {})
+    start: dict[str, Value] = key("Values of positions and velocities at the start.", {})
+    events: dict[str, EventSpec] = key("Moments or poses to find.", {})
+
+
+_EXPECTED = {"dict_type": "a table", "model_type": "a table", "list_type": "a list", "string_type": "text in quotes"}
+_EXPECTED |= {"bool_type": "true or false", "bool_parsing": "true or false"}
+_EXPECTED |= {"too_short": "a list of two names", "too_long": "a list of two names"}
+
+
+def validate(data: Any) -> ModelSpec:
+    try:
+        return ModelSpec.model_validate(data)
+    except ValidationError as failure:
+        # A mistyped key also makes the right one missing, and is the better clue.
+        error = min(failure.errors(), key=lambda each: each["type"] != "extra_forbidden")
+    *parents, last = [str(part) for part in error["loc"]] or ["the file"]
+    where, owner = ".".join([*parents, last]), ".".join(parents) or "the file"
+    if error["type"] == "extra_forbidden":
+        section = get_args(ModelSpec.model_fields[parents[0]].annotation)[1] if parents else ModelSpec
+        if parents and last in ModelSpec.model_fields:
+            raise ModelError(f"{owner}: '{last}' belongs at the top of the file, before the first [table].")
+        raise ModelError(f"{owner}: unknown key '{last}'. {suggest(last, section.model_fields)}")
+    if error["type"] == "missing":
+        raise ModelError(f"{owner} has no '{last}', which it needs. See the examples: linkwright examples.")
+    if where == "format":
+        raise ModelError(f"format: this Linkwright reads format 1, not {error['input']!r}. Install a newer one.")
+    if error["type"] in _EXPECTED:
+        raise ModelError(f"{where}: this should be {_EXPECTED[error['type']]}, not {error['input']!r:.60}.")
+    raise ModelError(f"{where}: {error['msg'].removeprefix('Value error, ')}.")
+
+
+def json_schema() -> dict[str, Any]:
+    schema = ModelSpec.model_json_schema()
+    schema["$defs"]["JointSpec"]["allOf"] = [
+        {
+            "if": {"properties": {"type": {"const": name}}},
+            "then": {"required": list(kind.needs), "propertyNames": {"enum": ["type", "bodies", *kind.keys]}},
+        }
+        for name, kind in JOINT_TYPES.items()
+    ]
+    return {"$schema": "https://json-schema.org/draft/2020-12/schema", **schema, "title": "Linkwright model"}

@@ -1,0 +1,102 @@
+"""Units by name, and values written back in the units that a file uses."""
+
+import functools
+import math
+import re
+from dataclasses import dataclass, field
+from typing import Any
+
+from linkwright import dimensions as dim
+from linkwright.dimensions import Dimension
+from linkwright.errors import ModelError
+
+# Loading Pint costs more than most analyses, so the everyday units are listed. A test holds them to Pint's values.
+COMMON: dict[str, tuple[float, Dimension]] = {
+    name: (factor, dimension)
+    for dimension, factors in {
+        dim.LENGTH: {"m": 1.0, "mm": 1e-3, "cm": 1e-2, "km": 1e3, "um": 1e-6, "in": 0.0254, "ft": 0.3048},
+        dim.MASS: {"kg": 1.0, "g": 1e-3, "lb": 0.45359237},
+        dim.TIME: {"s": 1.0, "ms": 1e-3, "min": 60.0},
+        dim.ANGLE: {"rad": 1.0, "deg": math.pi / 180, "°": math.pi / 180, "turn": math.tau},
+        dim.ANGLE.rate(): {"rpm": math.tau / 60},
+        dim.NUMBER.rate(): {"Hz": 1.0},
+        dim.FORCE: {"N": 1.0, "kN": 1e3, "lbf": 4.4482216152605},
+        dim.ENERGY: {"J": 1.0},
+        dim.POWER: {"W": 1.0, "kW": 1e3},
+    }.items()
+    for name, factor in factors.items()
+}
+_SPELLINGS = {"RPM": "rpm", "Deg": "deg", "DEG": "deg", "Kg": "kg", "KG": "kg", "KN": "kN", "MM": "mm", "º": "deg"}
+_SPELLINGS |= {"rev": "turn", "Nm": "N*m", "kNm": "kN*m", "Nmm": "N*mm"}
+_FACTOR = re.compile(r"([*/]?)([A-Za-z°]+)(?:\^(-?\d))?")
+_PLAUSIBLE = re.compile(r"(?:[^\W\d]|[°%·*/() ]|\^-?\d(?:\.\d)?(?![\d.]|[ )]*\^)|1(?=/))+")
+
+
+@functools.lru_cache(maxsize=1000)
+def parse_unit(text: str) -> tuple[float, Dimension]:
+    """A unit's size in SI, and its dimension."""
+    spelled = re.sub(r"[A-Za-zº]+", lambda word: _SPELLINGS.get(word[0], word[0]), text.strip().replace("**", "^"))
+    factors = _FACTOR.findall(spelled)
+    if spelled[:1] not in "*/" and not _FACTOR.sub("", spelled) and all(name in COMMON for _, name, _ in factors):
+        size, dimension = 1.0, dim.NUMBER
+        for operator, name, power in factors:
+            exponent = int(power or 1) * (-1 if operator == "/" else 1)
+            size, dimension = size * COMMON[name][0] ** exponent, dimension.times(COMMON[name][1], exponent)
+        return size, dimension
+    try:
+        if len(spelled) > 60 or not _PLAUSIBLE.fullmatch(spelled):
+            raise ValueError(spelled)
+        return ask_pint(spelled)
+    except Exception:  # Pint's parser raises many kinds
+        raise ModelError(f"'{text}' is not a unit of mechanics. Units look like mm, deg, rpm, N*m or kg*m^2") from None
+
+
+def ask_pint(text: str) -> tuple[float, Dimension]:
+    base = _registry().Quantity(1.0, _registry().parse_units(text)).to_base_units()
+    powers = dict(base.unit_items())
+    dimension = Dimension(*(powers.pop(name, 0) for name in ("meter", "kilogram", "second", "radian")))
+    if powers:
+        raise ValueError(text)
+    return float(base.magnitude), dimension
+
+
+@functools.cache
+def _registry() -> Any:
+    import pint
+
+    return pint.UnitRegistry()
+
+
+@dataclass
+class Units:
+    """A file's length unit, and the first unit that it types for each dimension."""
+
+    length_unit: str = "m"
+    typed: dict[Dimension, str] = field(default_factory=dict)
+
+    @property
+    def length(self) -> float:
+        return parse_unit(self.length_unit)[0]
+
+    def unit_for(self, dimension: Dimension) -> tuple[str, float]:
+        """The unit in which to show a dimension, and its size in SI."""
+        force = self.typed.get(dim.FORCE, "lbf" if self.length_unit in ("in", "ft") else "N")
+        if dimension == dim.ANGLE:
+            unit = "deg"
+        elif dimension == dim.TIME:
+            unit = "s"
+        elif dimension == dim.LENGTH:
+            unit = self.length_unit
+        elif dimension in self.typed and dimension not in (dim.LENGTH.rate(2), dim.NUMBER, dim.ENERGY):
+            unit = self.typed[dimension]
+        elif dimension in (dim.LENGTH.rate(), dim.LENGTH.rate(2)):
+            unit = self.length_unit + dimension.unit[1:]
+        elif force == "lbf" and dimension in (dim.FORCE, dim.TORQUE):
+            unit = "lbf" if dimension == dim.FORCE else f"lbf*{self.length_unit}"
+        else:
+            return dimension.unit, 1.0
+        return unit, parse_unit(unit)[0]
+
+    def show(self, value: float, dimension: Dimension, digits: int = 6) -> str:
+        unit, size = self.unit_for(dimension)
+        return f"{value / size + 0.0:.{digits}g} {unit}".strip()

@@ -1,0 +1,40 @@
+"""The result of `check`."""
+
+from dataclasses import dataclass, fields
+from typing import Any, TypedDict
+
+from linkwright.model.model import Model
+
+
+class OpenReaction(TypedDict):
+    at: str  # a joint, or a body's pin
+    kind: str  # "force" or "moment"
+    direction: list[float]  # in world axes
+    fix: str
+
+
+class Loop(TypedDict):
+    bodies: list[str]  # the ground, the input, the coupler, and the output or its slide
+    grashof: str
+    margin: float  # in metres; the shortest link can turn fully if it is positive
+    transmission_at: str
+    transmission_angle: list[float] | None  # least and greatest
+
+
+@dataclass(frozen=True)
+class Check:
+    model: Model
+    mobility: int
+    configuration: int
+    idle: int
+    redundant: int
+    redundant_parts: list[str]
+    open_reactions: list[OpenReaction]
+    constraints: dict[str, str]
+    time_dependent: list[str]
+    range: dict[str, list[float | None] | None]
+    loops: list[Loop]
+    notes: list[str]
+
+    def to_dict(self) -> dict[str, Any]:
+        return {field.name: getattr(self, field.name) for field in fields(self) if field.name != "model"}

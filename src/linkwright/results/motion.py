@@ -1,0 +1,227 @@
+"""The result of `sweep` and `simulate`. Columns, summary and events are worked out when they are first read."""
+
+from __future__ import annotations
+
+import csv
+import math
+import os
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, Generic, NamedTuple, NotRequired, Protocol, TypedDict, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from linkwright import files
+from linkwright.dimensions import Dimension
+from linkwright.model.model import Model
+
+if TYPE_CHECKING:
+    import pandas
+
+Floats = NDArray[np.float64]
+T = TypeVar("T")
+
+
+class Statistics(NamedTuple):
+    """Over a whole motion. An undetermined value is NaN; an extreme with no bound is infinite."""
+
+    min: float
+    max: float
+    min_at: float
+    max_at: float
+    mean: float
+    rms: float
+
+    def to_dict(self) -> dict[str, float | None]:
+        return {name: value if math.isfinite(value) else None for name, value in zip(self._fields, self)}
+
+
+class Event(TypedDict):
+    kind: str
+    at: float  # the drive's value, or the time
+    message: str
+    name: NotRequired[str]
+
+
+class Accuracy(TypedDict):
+    energy: float  # the largest change of energy less the work supplied, in joules
+    peak_kinetic_energy: float
+    work: float  # of drives, loads and dampers, over the run
+    constraints: float  # the largest misfit, in metres
+
+
+class Abscissa(NamedTuple):
+    """What the rows go along."""
+
+    name: str
+    dimension: Dimension
+    values: Floats
+
+
+class Source(Protocol):
+    count: int
+
+    @property
+    def names(self) -> list[str]: ...
+
+    @property
+    def reason(self) -> str: ...
+
+    def values(self, keys: Sequence[Any]) -> Floats: ...
+
+    def noise(self, keys: Sequence[Any]) -> Floats: ...
+
+    def statistics(self, keys: Sequence[Any]) -> list[Statistics]: ...
+
+    def events(self) -> list[Event]: ...
+
+
+class _Lazy(Mapping[str, T], Generic[T]):
+    """A mapping over the columns' names that works out one value when asked for one, and all at once when walked."""
+
+    def __init__(self, names: list[str], fetch: Callable[[Sequence[str]], list[T]]) -> None:
+        self._names, self._fetch = names, fetch
+
+    def __getitem__(self, name: str) -> T:
+        return self._fetch([name])[0]
+
+    def __contains__(self, name: object) -> bool:
+        return name in self._names
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._names)
+
+    def __len__(self) -> int:
+        return len(self._names)
+
+    def keys(self) -> Any:
+        return self._all().keys()
+
+    def items(self) -> Any:
+        return self._all().items()
+
+    def values(self) -> Any:
+        return self._all().values()
+
+    def _all(self) -> dict[str, T]:
+        return dict(zip(self._names, self._fetch(self._names)))
+
+    def __repr__(self) -> str:
+        return f"<{len(self)} columns: {', '.join(self._names[:8])}, ...>"
+
+
+class Motion:
+    """Rows of a motion. `motion["B.x"]` is an array in SI, with NaN where a value is undetermined or unbounded.
+
+    A key is a column's name, or any expression that an output could be, such as `"distance(A, B)"`.
+    """
+
+    def __init__(
+        self,
+        kind: str,
+        model: Model,
+        source: Source,
+        abscissa: Abscissa | None,
+        drive: str | None = None,
+        static: bool = False,
+        audit: Callable[[], Accuracy] | None = None,
+    ) -> None:
+        self.kind, self.model, self.source, self.abscissa, self.drive, self.static = (
+            kind,
+            model,
+            source,
+            abscissa,
+            drive,
+            static,
+        )
+        self._audit = audit
+        self._arrays: dict[str, Floats] = {} if abscissa is None else {abscissa.name: abscissa.values}
+        self.known_statistics: dict[str, Statistics] = {}
+
+    def __repr__(self) -> str:
+        return f"<Motion of {self.model.name!r}: {len(self)} rows of {len(self.source.names)} columns>"
+
+    def __len__(self) -> int:
+        return self.source.count
+
+    def __getitem__(self, key: str) -> Floats:
+        return self._arrays[key] if key in self._arrays else self.arrays([key])[0]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.source.names)
+
+    def arrays(self, keys: Sequence[str]) -> list[Floats]:
+        """Several columns, which is quicker than one at a time."""
+        if missing := [key for key in keys if key not in self._arrays]:
+            self._arrays.update(zip(missing, self.source.values(missing)))
+        return [self._arrays[key] for key in keys]
+
+    def statistics(self, keys: Sequence[str]) -> list[Statistics]:
+        if missing := [key for key in keys if key not in self.known_statistics]:
+            self.known_statistics.update(zip(missing, self.source.statistics(missing)))
+        return [self.known_statistics[key] for key in keys]
+
+    def dimension(self, key: str) -> Dimension:
+        return self.model.measure(key).dimension
+
+    @property
+    def columns(self) -> Mapping[str, Floats]:
+        return _Lazy(self.source.names, self.arrays)
+
+    @property
+    def summary(self) -> Mapping[str, dict[str, float | None]]:
+        """For each column: min, max, min_at, max_at, mean and rms, over the whole motion and not only its rows."""
+        return _Lazy(self.source.names, lambda keys: [each.to_dict() for each in self.statistics(keys)])
+
+    @cached_property
+    def events(self) -> list[Event]:
+        return self.source.events()
+
+    @cached_property
+    def accuracy(self) -> Accuracy | None:
+        """For a run in time: how well energy and the constraints held."""
+        return None if self._audit is None else self._audit()
+
+    @cached_property
+    def undetermined(self) -> dict[str, Any] | None:
+        """The columns that have no value along the motion, and the reason, if there are any."""
+        return self.undetermined_among(self.source.names)
+
+    def undetermined_among(self, keys: Sequence[str]) -> dict[str, Any] | None:
+        blank = [key for key, found in zip(keys, self.statistics(keys)) if math.isnan(found.max)]
+        return {"columns": blank, "reason": self.source.reason} if blank else None
+
+    def to_dict(self) -> dict[str, Any]:
+        """What `--json` prints."""
+        columns = {name: [None if x != x else x for x in values.tolist()] for name, values in self.columns.items()}
+        fields = {
+            "columns": columns,
+            "summary": dict(self.summary.items()),
+            "events": self.events,
+            "undetermined": self.undetermined,
+        }
+        accuracy = self.accuracy and {name: None if x != x else x for name, x in self.accuracy.items()}
+        return fields | ({"accuracy": accuracy} if accuracy else {})
+
+    def to_pandas(self, keys: Sequence[str] | None = None) -> pandas.DataFrame:
+        import pandas
+
+        keys = self.source.names if keys is None else keys
+        return pandas.DataFrame(dict(zip(keys, self.arrays(keys))))
+
+    def to_csv(self, path: str | os.PathLike[str], keys: Sequence[str] | None = None) -> None:
+        """Write columns in SI and radians, under their names. A value that is undetermined is an empty cell."""
+        keys = self.source.names if keys is None else keys
+        arrays = self.arrays(keys)
+        with files.replacing(path) as scratch, scratch.open("w", newline="", encoding="utf-8") as file:
+            writer = csv.writer(file)
+            writer.writerow(map(as_text_cell, keys))
+            for start in range(0, len(self), 1000):
+                block = np.array([array[start : start + 1000] for array in arrays]).T.tolist()
+                writer.writerows([None if x != x else x for x in row] for row in block)
+
+
+def as_text_cell(text: str) -> str:
+    """Text that a spreadsheet will not take for a formula."""
+    return "'" + text if text.lstrip()[:1] in ("=", "+", "-", "@") else text

@@ -1,0 +1,35 @@
+"""A set of result columns, compiled."""
+
+from collections.abc import Sequence
+
+from linkwright.algebra import expr as ex
+from linkwright.algebra.calculus import derivatives, rebuild, transform
+from linkwright.algebra.expr import Expr, Scalar
+from linkwright.system.function import Function
+from linkwright.system.system import System
+
+
+class Columns:
+    """Resolved expressions as a function of the state, and of `supplied` values that follow it in the state's rows."""
+
+    def __init__(self, system: System, expressions: Sequence[Scalar]) -> None:
+        self._system, self.keys = system, expressions
+        self.supplied: list[Expr] = []
+        roots = system.rates.expand(transform(expressions, ex.SUPPLIED, self._supply))
+        extra = {node: system.state_size + i for i, node in enumerate(self.supplied)}
+        self.function = Function(roots, system.state_rows | extra if extra else system.state_rows)
+        rows = self.function.read_rows
+        self.reads_angles, self.reads_forces, self.reads_tangent = (
+            bool(((rows >= part.start) & (rows < part.stop)).any())
+            for part in (system.ANGLES, system.MULTIPLIERS, system.TANGENT)
+        )
+        self.is_position = [not ex.order_of(x) and not ex.kinds_of(x) & ex.SUPPLIED for x in expressions]
+        self.is_force = [bool(ex.kinds_of(x) & (ex.MULTIPLIER | ex.SUPPLIED)) for x in expressions]
+
+    def _supply(self, node: Expr, args: list[Scalar]) -> Scalar:
+        if node.op not in ("initial", "rate"):
+            return rebuild(node, args)
+        if node.op == "rate" and not any(ex.order_of(x) or ex.kinds_of(x) & ex.SUPPLIED for x in node.args):
+            return ex.divide(*derivatives(args, ex.COORDINATE | ex.TIME, self._system.tangent.__getitem__))
+        self.supplied.append(ex.leaf(ex.SUPPLIED, node))
+        return self.supplied[-1]

@@ -1,0 +1,182 @@
+"""Virtual work. Every force is a seed: a position expression, and the generalised force that resists its growth.
+
+One reverse sweep over the seeds gives the equations of motion, M q'' + J^T lambda - Q, at the coordinates, and each
+body's own balance, which is its pin force, at its view of each pin.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from linkwright.algebra import expr as ex
+from linkwright.algebra import vectors as vec
+from linkwright.algebra.calculus import adjoints, dot
+from linkwright.algebra.expr import Expr, Scalar
+from linkwright.algebra.vectors import Vector
+from linkwright.joints.base import point_at
+from linkwright.model.parts import GROUND, Load, Spring
+from linkwright.model.scope import under
+
+if TYPE_CHECKING:
+    from linkwright.system.system import Row, System
+
+DYNAMIC = ex.leaf(ex.SETTING, "dynamic")  # 1, or 0 to leave out inertia and viscous damping
+SOLVING = ex.leaf(ex.SETTING, "solving")  # 1 where a drive's multiplier stands for its unknown load
+Seed = tuple[Scalar, Scalar]
+
+
+class Forces:
+    def __init__(self, system: System) -> None:
+        self.system, mechanism = system, system.mechanism
+        self.point_masses = [(system.quantities.position(point), mass) for point, mass in mechanism.masses.items()]
+        masses = [ex.value_of(mass) for _, mass in self.point_masses]
+        for inertia in system.inertias.values():
+            masses += [ex.value_of(inertia.mass), *(ex.value_of(E) / system.size**2 for E in inertia.moments.values())]
+        # Multipliers are in this unit of energy times seconds squared, which makes the mass matrix about 1.
+        self.unit = 2.0 ** round(math.log2(max(masses, default=0.0) or 1.0)) * system.size**2
+        self.readings: dict[Expr, Scalar] = {}  # forces that other forces depend on: an unknown each, and its value
+        self.efforts: dict[tuple[str, str], Scalar] = {}  # by kind and name
+        self.powers: dict[tuple[str, str], Scalar] = {}
+        self.potential: list[Scalar] = []
+        self.supplied: list[Scalar] = []  # the power of all that `energy` does not hold
+        self.seeds: list[Seed] = []
+        self._drives = {row.name: row for row in system.rows if row.kind == "drive"}
+        stated = [name for name, drive in mechanism.drives.items() if drive.effort is not None]
+        self._drive_of = dict(zip((name for name, load in mechanism.loads.items() if load.size is None), stated))
+        self._add_masses()
+        for name, load in mechanism.loads.items():
+            with under(f"loads.{name}"):
+                self._add_load(load)
+        for name, spring in mechanism.springs.items():
+            with under(f"springs.{name}"):
+                self._add_spring(spring)
+        for name, drive in mechanism.drives.items():
+            row = self._drives[name]
+            effort = self.force_of(row)
+            if drive.effort is not None:
+                effort = SOLVING * self._varying(drive.effort) + (1.0 - SOLVING) * effort
+            self._apply(("drive", name), [(row.scale * row.value, effort)], effort)
+
+    def force_of(self, row: Row) -> Scalar:
+        """The force or torque that a row gives, positive toward its growth."""
+        return row.multiplier * (-self.unit / row.scale)
+
+    def _varying(self, x: Scalar) -> Scalar:
+        return self.system.quantities.resolve(x, reading=self.reading)
+
+    def reading(self, force: Scalar) -> Scalar:
+        """An unknown that stands for a force, whose own expression is complete only when all the seeds are in."""
+        unknown = ex.leaf(ex.MULTIPLIER, "reading")
+        self.readings[unknown] = force
+        return unknown * (self.unit / self.system.size)
+
+    def _apply(self, key: tuple[str, str], pushes: Iterable[Seed], effort: Scalar | None = None) -> None:
+        """Add applied forces, each on a position or a velocity."""
+        pushes = list(pushes)
+        self.seeds += [(x, -force) for x, force in pushes]
+        self.powers[key] = ex.total(force * (x if ex.order_of(x) else dot(x)) for x, force in pushes)
+        self.supplied.append(self.powers[key])
+        if effort is not None:
+            self.efforts[key] = effort
+
+    def _add_masses(self) -> None:
+        gravity = self.system.mechanism.gravity
+        for position, force in self.momenta(2):
+            self.seeds += zip(position, vec.scale(DYNAMIC, force))
+        for position, mass in [
+            *self.point_masses,
+            *((each.center, each.mass) for each in self.system.inertias.values()),
+        ]:
+            weight = vec.scale(-mass, gravity)
+            self.seeds += zip(position, weight)
+            self.potential.append(vec.inner(weight, position))
+
+    def momenta(self, order: int) -> list[tuple[Vector, Vector]]:
+        pairs = [pair for inertia in self.system.inertias.values() for pair in inertia.momenta(order)]
+        return pairs + [
+            (p, vec.scale(m, vec.rate(p) if order == 1 else vec.rate(vec.rate(p)))) for p, m in self.point_masses
+        ]
+
+    def _add_load(self, load: Load) -> None:
+        system, quantities = self.system, self.system.quantities
+        if load.size is not None:
+            size = self._varying(load.size)
+        else:
+            per = system.size ** (load.on.dimension.length if load.on else 1)
+            size = SOLVING * self._drives[self._drive_of[load.name]].multiplier * (self.unit / per)
+        if load.on is not None:
+            self._apply(("load", load.name), [(quantities.resolve(load.on.value, load.body), size)], size)
+            return
+        vector = tuple(map(self._varying, load.vector))
+        if load.size is None:
+            vector = vec.unit(vector)
+        if load.frame is not None:
+            vector = system.frame(load.frame).vector(vector)
+        place = quantities.position(load.at, load.body) if load.at else system.frame(load.body or GROUND).omega()
+        self._apply(("load", load.name), zip(place, vec.scale(size, vector)), size)
+
+    def _add_spring(self, spring: Spring) -> None:
+        x = self.system.quantities.resolve(spring.on.value, spring.body)
+        stretch = x - spring.free
+        elastic, other = -spring.stiffness * stretch, self._varying(spring.effort) - DYNAMIC * spring.damping * dot(x)
+        self._apply(("spring", spring.name), [(x, elastic + other)], elastic + other)
+        self.supplied[-1] = other * dot(x)
+        self.potential.append(0.5 * spring.stiffness * stretch * stretch)
+        if ex.kinds_of(x) & ex.TIME:  # the spring's other end is moved for it
+            self.supplied.append(-elastic * self.system.quantities.partial_rate(x))
+
+    def complete(self) -> None:
+        """Add the constraint forces, once every row is there."""
+        for row in self.system.rows:
+            if row.kind in ("body", "planar", "joint", "constraint", "spin"):
+                self.seeds.append((row.value, self.unit * row.multiplier))
+            if row.kind == "constraint":
+                force, x = self.force_of(row), row.scale * row.value
+                moved = self.system.quantities.partial_rate(x)
+                self.efforts[row.kind, row.name] = force
+                self.powers[row.kind, row.name] = -(force * moved)
+                self.supplied.append(self.powers[row.kind, row.name])
+
+    @cached_property
+    def gradient(self) -> dict[Expr, Scalar]:
+        return adjoints(self.seeds, ex.COORDINATE | ex.ALIAS)
+
+    @cached_property
+    def equations(self) -> list[Scalar]:
+        """Of motion, one for each coordinate, then one for each reading. Each equals zero."""
+        system, scale = self.system, self.system.size / self.unit
+        motion = [self.gradient.get(q, 0.0) / self.unit for q in system.q]
+        return motion + [unknown - scale * system.quantities.resolve(force) for unknown, force in self.readings.items()]
+
+    @cached_property
+    def energy(self) -> Scalar:
+        kinetic = ex.total(vec.inner(vec.rate(position), momentum) for position, momentum in self.momenta(1))
+        return 0.5 * DYNAMIC * kinetic + ex.total(self.potential)
+
+    def pin_force(self, body: str, point: str) -> Vector:
+        """On a body, from a pin."""
+        view = self.system.pin(point) if body == GROUND else self.system.moving[body].handles[point]
+        force = tuple(self.gradient.get(x, 0.0) if isinstance(x, Expr) else 0.0 for x in view)
+        return vec.scale(-1.0, force) if body == GROUND else force
+
+    def reaction(self, name: str) -> tuple[Vector, Vector]:
+        """A joint's force and moment on its second body, about `at`."""
+        system, joint = self.system, self.system.mechanism.joints[name]
+        rows = [system.rows[i] for i in system.rows_of("joint", name)]
+        gradient = adjoints([(row.value, -self.unit * row.multiplier) for row in rows], ex.COORDINATE | ex.ALIAS)
+        about = point_at(joint, system.frame(joint.second))
+        sense, body = (-1.0, joint.first) if joint.second == GROUND else (1.0, joint.second)
+        force, moment = (vec.scale(sense, part) for part in system.moving[body].wrench(gradient, about))
+        if joint.type in ("revolute", "universal", "fixed"):  # their pins are part of them
+            for point in joint.shared if joint.type == "fixed" else [joint.at or ""]:
+                pin = self._across_pin(joint.first, joint.second, point)
+                arm = vec.ZERO if point == joint.at else vec.sub(system.pin(point), about)
+                force, moment = vec.add(force, pin), vec.add(moment, vec.cross(arm, pin))
+        return force, moment
+
+    def _across_pin(self, first: str, second: str, point: str) -> Vector:
+        """The pin belongs to the first body, unless the second is the ground."""
+        return vec.scale(-1.0, self.pin_force(first, point)) if second == GROUND else self.pin_force(second, point)

@@ -1,0 +1,192 @@
+"""Turns expression graphs into the kernel's instructions.
+
+Sums, constant factors and one product fuse into a single instruction, so a bar's equation is one sum of squares.
+"""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from linkwright.algebra import expr as ex
+from linkwright.algebra.calculus import rebuild, slopes
+from linkwright.algebra.expr import Expr, Scalar
+from linkwright.kernel import layout as k
+from linkwright.kernel.layout import Indices
+
+Form = dict[tuple[int, int], Scalar]  # a sum of terms: the constant factor of each product of two slots
+Atom = tuple[Scalar, int]  # a constant times a slot
+_ONE = (0, 0)
+_CODES = {name: code for code, name in enumerate(k.OPERATIONS)}
+_STEPWISE = ("sign", "floor", "piece", "pick")
+
+
+class Instruction(NamedTuple):
+    code: int
+    a: int
+    b: int
+    terms: list[tuple[Scalar, int, int]]
+    table: tuple[float, ...] = ()
+
+    def reads(self) -> list[int]:
+        return [self.a, 0 if self.code == k.DOT else self.b, *(slot for term in self.terms for slot in term[1:])]
+
+
+class Lowering:
+    """Slot 0 holds 1, and `fixed` nodes take the next slots in order. Other inputs get theirs when first used.
+
+    With `series`, a time derivative is an instruction and functions carry their slopes; without, it is an input.
+    """
+
+    def __init__(self, fixed: Sequence[Expr] = (), varying: int = ex.VARYING, series: bool = False) -> None:
+        self.varying, self.series = varying, series
+        self.inputs = {node: slot for slot, node in enumerate(fixed, 1)}  # angles too: they read their last value
+        self.size = len(fixed) + 1
+        self.instructions: dict[int, Instruction] = {}  # by result slot, in running order
+        self.constants: dict[Scalar, int] = {}
+        self._tables: dict[tuple[float, ...], int] = {}
+        self._listed: list[Scalar] = []
+        self._forms: dict[Expr, Form] = {}
+        self._numbered: dict[tuple[object, ...], int] = {}
+        self._without_slopes: list[tuple[int, Expr]] = []
+
+    def lower(self, roots: Sequence[Scalar]) -> list[Atom]:
+        atoms = self._lower(roots)
+        while self._without_slopes:
+            slot, node = self._without_slopes.pop()
+            for arg, slope in zip(node.args, slopes(node)):
+                if ex.kinds_of(arg) & self.varying:
+                    (c, x), (d, w) = self._lower([arg, slope])
+                    self.instructions[slot].terms.append((c * d, x, w))
+        return atoms
+
+    def _lower(self, roots: Sequence[Scalar]) -> list[Atom]:
+        nodes = [node for node in ex.nodes_of(roots, self.varying, self._forms) if not self._is_input(node)]
+        uses = Counter(arg for node in nodes for arg in node.args)
+        uses.update(roots)
+        for node in nodes:
+            form = self._compute(node)
+            if uses[node] > 1 and (len(form) - (_ONE in form) > 1 or any(y for _, y in form)):
+                factor, slot = self._atom(form)
+                form = {(slot, 0): factor}
+            self._forms[node] = form
+        return [self._atom(self._form(root)) for root in roots]
+
+    def _is_input(self, node: Expr) -> bool:
+        return node.op in ("leaf", "rate", "initial") or (node.op == "dot" and not self.series)
+
+    def _form(self, x: Scalar) -> Form:
+        if not isinstance(x, Expr):
+            return {_ONE: x} if x != 0 else {}
+        form = self._forms.get(x)
+        if form is None:
+            form = {(self._input(x), 0): 1.0} if x.kinds & self.varying else {_ONE: x}
+        return form
+
+    def _input(self, node: Expr) -> int:
+        if node not in self.inputs:
+            self.inputs[node] = self.size
+            self.size += 1
+        return self.inputs[node]
+
+    def _compute(self, node: Expr) -> Form:
+        op, forms = node.op, [self._form(arg) for arg in node.args]
+        if op == "alias":
+            return forms[0]
+        if op == "add":
+            form: Form = {}
+            for part in forms:
+                for slots, factor in part.items():
+                    form[slots] = form[slots] + factor if slots in form else factor
+            return {slots: factor for slots, factor in form.items() if isinstance(factor, Expr) or factor != 0}
+        constants = [form.get(_ONE, 0.0) if len(form) == (_ONE in form) else None for form in forms]
+        if op == "mul":
+            for constant, other in zip(constants, forms[::-1]):
+                if constant is not None:
+                    return {} if ex.is_zero(constant) else {slots: constant * c for slots, c in other.items()}
+            (c, x), (d, y) = map(self._atom, forms)
+            return {(max(x, y), min(x, y)): c * d}
+        if op == "dot":
+            factor, slot = self._atom({slots: c for slots, c in forms[0].items() if slots != _ONE})
+            if slot == 0:
+                return {}
+            once = self.instructions.get(slot)
+            a, twice = (once.a, 1) if once and once.code == k.DOT else (slot, 0)
+            return {(self._emit(Instruction(k.DOT, a, twice, [])), 0): factor}
+        if None not in constants and op != "angle":
+            return self._form(rebuild(node, constants))  # type: ignore[arg-type]
+        if op == "div":
+            if constants[1] is not None:
+                return {slots: ex.divide(c, constants[1]) for slots, c in forms[0].items()}
+            c, x = self._atom(forms[0])
+            return {(self._emit(Instruction(k.DIV, x, self._slot(forms[1]), [])), 0): c}
+        a, b = (*map(self._slot, forms), 0)[:2]
+        before = len(self.instructions)
+        if op == "angle":
+            slot = self._input(node)
+            self.instructions[slot] = Instruction(k.ANGLE, a, b, [])
+        else:
+            slot = self._emit(Instruction(_CODES[op], a, b, [], node.data or ()))
+        if self.series and len(self.instructions) > before and op not in ("sqrt", *_STEPWISE):
+            self._without_slopes.append((slot, node))
+        return {(slot, 0): 1.0}
+
+    def _atom(self, form: Form) -> Atom:
+        if len(form) > 1:
+            return 1.0, self._slot(form)
+        for (x, y), factor in form.items():
+            return factor, self._slot({(x, y): 1.0}) if y else x
+        return 0.0, 0
+
+    def _slot(self, form: Form) -> int:
+        terms = [(form[slots], *slots) for slots in sorted(form)]
+        if len(terms) == 1 and terms[0][0] == 1 and terms[0][2] == 0:
+            return terms[0][1]
+        return self._emit(Instruction(k.SUM, 0, 0, terms))
+
+    def _emit(self, instruction: Instruction) -> int:
+        key = (*instruction[:3], *instruction.terms, id(instruction.table))
+        slot = self._numbered.setdefault(key, self.size)
+        if slot == self.size:
+            self.instructions[slot] = instruction
+            self.size += 1
+        return slot
+
+    def needed_by(self, slots: Iterable[int]) -> list[int]:
+        """The instructions that the slots depend on, in running order."""
+        needed, stack = set(), list(slots)
+        while stack:
+            if (slot := stack.pop()) not in needed and slot in self.instructions:
+                needed.add(slot)
+                stack += self.instructions[slot].reads()
+        return [slot for slot in self.instructions if slot in needed]
+
+    def constant(self, x: Scalar) -> int:
+        index = self.constants.setdefault(x, len(self._listed))
+        if index == len(self._listed):
+            self._listed.append(x)
+        return index
+
+    def assemble(self, slots: Sequence[int], levels: dict[int, int] | None = None) -> tuple[Indices, Indices]:
+        """The code and terms of some instructions."""
+        code: list[tuple[int, ...]] = []
+        terms: list[tuple[int, int, int]] = []
+        for slot in slots:
+            op, a, b, own_terms, table = self.instructions[slot]
+            if table and table not in self._tables:
+                self._tables[table] = len(self._listed)
+                self._listed += table
+            first = len(terms)
+            terms += [(self.constant(c), x, y) for c, x, y in own_terms]
+            level = levels[slot] if levels else 0
+            code.append((op, slot, a, b, first, len(terms), level, self._tables.get(table, 0), len(table)))
+        return indices(code, 9), indices(terms, 3)
+
+    @property
+    def listed_constants(self) -> list[Scalar]:
+        return self._listed
+
+
+def indices(rows: Sequence[Sequence[int]], width: int) -> Indices:
+    return np.array(rows, dtype=np.uint32).reshape(-1, width)

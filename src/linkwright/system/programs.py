@@ -1,0 +1,258 @@
+"""The system's equations arranged for each job of the kernel. Each is built on first use, and then kept."""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from linkwright.algebra import expr as ex
+from linkwright.algebra.calculus import adjoints, dot, rebuild, substitute, transform
+from linkwright.algebra.expr import Expr, Scalar
+from linkwright.algebra.piecewise import piece_ends
+from linkwright.kernel import layout as k
+from linkwright.system.function import Constants, Function
+from linkwright.system.lowering import Lowering, indices
+from linkwright.system.sparse import Pattern
+from linkwright.system.system import CONSTRAINTS, System
+
+
+def jacobian(
+    rows: Sequence[Scalar], unknowns: Sequence[Expr], kinds: int = ex.COORDINATE, highest: bool = True
+) -> tuple[Pattern, list[Scalar]]:
+    """The pattern and entries of the rows' gradients."""
+    column = {unknown: j for j, unknown in enumerate(unknowns)}
+    found = [
+        (i, column[node], entry)
+        for i, row in enumerate(rows)
+        for node, entry in adjoints([(row, 1.0)], kinds, highest).items()
+        if node in column
+    ]
+    return Pattern([f[0] for f in found], [f[1] for f in found], (len(rows), len(unknowns))), [f[2] for f in found]
+
+
+class Closure:
+    """Every row and its gradient at a state, with the sparse patterns that assembly and mobility solve in."""
+
+    def __init__(self, system: System) -> None:
+        values = [row.value for row in system.rows]
+        self.J, entries = jacobian(values, system.q)
+        # A position row's gradient says nothing of time, so its rate with q held comes too.
+        drifts = [
+            system.quantities.partial_rate(x)
+            if ex.kinds_of(x) & ex.TIME or row.kind in ("constraint", "start")
+            else 0.0
+            for x, row in zip(values, system.rows)
+        ]
+        self.function = system.function([*(0.0 if ex.order_of(x) else x for x in values), *drifts, *entries])
+        (m, n), i, j = self.J.shape, self.J.rows, self.J.columns
+        self.JT = Pattern(j, i, (n, m))
+        diagonal = np.arange(n + m)
+        self.augmented = Pattern(np.r_[diagonal, n + i, j], np.r_[diagonal, j, n + i], (n + m, n + m))
+
+
+class Mass:
+    """The mass matrix, bordered by the rows' gradients."""
+
+    def __init__(self, system: System) -> None:
+        pairs = [seed for position, force in system.forces.momenta(2) for seed in zip(position, force)]
+        gradient = adjoints(pairs)
+        self.M, entries = jacobian([gradient.get(q, 0.0) / system.forces.unit for q in system.q], system.q)
+        self.function = system.function(entries)
+        J, n = system.cached(Closure).J, len(system.q)
+        rows, columns = np.r_[self.M.rows, n + J.rows, J.columns], np.r_[self.M.columns, J.columns, n + J.rows]
+        self.bordered = Pattern(rows, columns, (n + J.shape[0],) * 2)
+
+
+class Balance:
+    """The equations of motion as equations in the multipliers, for a known motion."""
+
+    def __init__(self, system: System) -> None:
+        equations, unknowns = system.forces.equations, system.multipliers
+        self.pattern, entries = jacobian(equations, unknowns, ex.MULTIPLIER, highest=False)
+        self.function = system.function([*equations, *(entries[i] for i in self.pattern.by_column)], unknowns)
+        self.reads = self.function.reads[self.function.reads[:, 0] > len(unknowns)]
+        self.nonlinear = any(ex.kinds_of(entry) & ex.MULTIPLIER for entry in entries)
+
+
+class Switch(NamedTuple):
+    """A `sign` or `piece` node, which holds still at `setting` during a step."""
+
+    node: Expr
+    setting: Expr
+
+
+class Guard(NamedTuple):
+    """Stays positive during a step. When it fails, its switch moves by `change`; `unit` says that its size is about 1."""
+
+    value: Scalar
+    switch: Switch | None = None
+    change: int = 0
+    unit: bool = False
+
+
+class FlowProgram:
+    """Rows to expand in series. The coordinates have `depth` derivatives; `levels` are those that each row lacks."""
+
+    def __init__(
+        self,
+        system: System,
+        coordinates: Sequence[Expr],
+        multipliers: Sequence[Expr],
+        rows: Sequence[Scalar],
+        levels: Sequence[int],
+        depth: int,
+        guards: Sequence[Guard] = (),
+    ) -> None:
+        self.switches: list[Switch] = []
+        self.guards = list(guards)
+        latched = transform([*rows, *(guard.value for guard in guards)], ex.SWITCH, self._latch)
+        rows = latched[: len(rows)]
+        self.guards[: len(guards)] = [guard._replace(value=x) for guard, x in zip(guards, latched[len(rows) :])]
+        self.switch_values = system.function([switch.node for switch in self.switches])
+        watched = [guard.value for guard in self.guards]
+        self.angles = [node for node in ex.nodes_of([*rows, *watched], ex.WINDING) if node.op == "angle"]
+        self.angle_rows = np.array([system.state_rows[node] for node in self.angles], dtype=np.intp)
+        unknowns = [*coordinates, *multipliers]
+        carried = [*unknowns, *[ex.t] * (depth == 2), *self.angles]
+
+        top = [row if ex.order_of(row) + level == depth else 0.0 for row, level in zip(rows, levels)]
+        self.pattern, entries = jacobian(top, unknowns, ex.COORDINATE | ex.MULTIPLIER)
+        self.nonlinear = any(ex.order_of(entry) == 2 for entry in entries)
+        closures = [row if level == depth else 0.0 for row, level in zip(rows, levels)]
+        velocities = [system.rates.of(q) for q in coordinates]
+        self.pose = system.function(
+            [*closures, *(entries[i] for i in self.pattern.by_column)],
+            [*carried, *velocities, *(map(system.rates.of, velocities) if self.nonlinear else ())],
+        )
+
+        lowering = Lowering(carried, series=True)
+        atoms = lowering.lower([*rows, *watched, *self.angles])
+        level_of = dict.fromkeys(range(len(carried) + 1), depth)
+        level_of.update(dict.fromkeys(range(len(coordinates) + 1, len(unknowns) + 1), 0))
+        predict = lowering.needed_by(slot for _, slot in atoms)
+        kept = {slot for _, slot in atoms[len(rows) :]}
+        corrected = _plan(lowering, predict, level_of, len(unknowns), kept, zip(atoms, levels))
+        self.predict, self.terms = lowering.assemble(predict, level_of)
+        self.correct = self.predict[[slot in corrected for slot in predict]]
+        self.rows = indices([(lowering.constant(c), slot, level) for (c, slot), level in zip(atoms, levels)], 3)
+        self.guard_rows = indices(
+            [
+                (lowering.constant(c), slot, level_of[slot], g.unit)
+                for (c, slot), g in zip(atoms[len(rows) :], self.guards)
+            ],
+            4,
+        )
+        self.tame = np.ascontiguousarray(self.predict[np.isin(self.predict[:, k.CODE], (k.EXP, k.TANH)), k.A])
+        self.constants = Constants(lowering.listed_constants)
+        self.size, self.depth = lowering.size, depth
+        self.counts = len(unknowns), len(coordinates), len(carried)
+
+    def _latch(self, node: Expr, args: list[Scalar]) -> Scalar:
+        if node.op not in ("sign", "piece"):
+            return rebuild(node, args)
+        switch, x = Switch(node, ex.leaf(ex.SETTING, node.op)), args[0]
+        self.switches.append(switch)
+        if node.op == "sign":
+            self.guards.append(Guard(switch.setting * x, switch))
+        else:
+            low, high = piece_ends(switch.setting, node.data)
+            self.guards += [Guard(x - low, switch, -1), Guard(high - x, switch, 1)]
+        return switch.setting
+
+
+def _plan(
+    lowering: Lowering,
+    predict: Sequence[int],
+    level_of: dict[int, int],
+    unknowns: int,
+    kept: set[int],
+    results: "zip[tuple[tuple[Scalar, int], int]]",
+) -> set[int]:
+    """Give each instruction its level, and find those to repeat once a stage's unknowns are solved.
+
+    They are the ones that the unknowns change, and whose coefficient a later stage will read.
+    """
+    changed = set(range(1, unknowns + 1))
+    for slot in predict:
+        instruction = lowering.instructions[slot]
+        if instruction.code == k.DOT:
+            level_of[slot], sources = level_of[instruction.a] - 1 - instruction.b, [instruction.a]
+        else:
+            reads = instruction.reads() if instruction.code == k.SUM else [instruction.a, instruction.b]
+            level_of[slot] = min((level_of[x] for x in reads), default=level_of[0])
+            sources = [x for x in reads if level_of[x] == level_of[slot]]
+            if instruction.code == k.SUM:
+                kept.update(z for _, x, y in instruction.terms for z in (x, y) if y or level_of[x] > level_of[slot])
+            else:
+                kept.update((slot, *instruction.reads()))
+        if changed.intersection(sources):
+            changed.add(slot)
+    kept.update(slot for (_, slot), level in results if level_of[slot] > level)
+    return changed.intersection(lowering.needed_by(kept))
+
+
+class Targets(NamedTuple):
+    """The settings of one drive or start row: it is to equal value + rate * x + curve * x^2, in the clock x."""
+
+    value: Expr
+    rate: Expr
+    curve: Expr
+
+
+def targets(system: System) -> Mapping[int, Targets]:
+    rows = [i for i, row in enumerate(system.rows) if row.kind in ("drive", "start")]
+    return {i: Targets(*(ex.leaf(ex.SETTING, name) for name in Targets._fields)) for i in rows}
+
+
+FORWARD = ex.leaf(ex.SETTING, "forward")  # 1 while the path's clock is to grow, else -1
+TIME_AT_ZERO, TIME_RATE = ex.leaf(ex.SETTING, "time at zero"), ex.leaf(ex.SETTING, "time rate")  # along a path
+
+
+class PathProgram(FlowProgram):
+    """The constraints, with something moving in proportion to one more coordinate, the clock u.
+
+    `moved` is "drive", "start", or "coordinate", which adds a row for each coordinate, with settings in `steering`.
+    """
+
+    def __init__(self, system: System, moved: str) -> None:
+        u, aims = ex.leaf(ex.COORDINATE, ("clock", "u")), system.cached(targets)
+        kinds = {"drive": ("drive", "spin"), "start": ("drive", "start"), "coordinate": ()}[moved]
+        on = system.mask(*CONSTRAINTS, *kinds, order=0 if moved == "start" else None)
+        self.indices = np.flatnonzero(on)
+        rows = []
+        for i in self.indices.tolist():
+            row = system.rows[i]
+            x = row.value - (aims[i].value + aims[i].rate * u) if i in aims else row.value
+            if row.kind == "constraint" and row.order:  # its part without velocities goes with the passing of time
+                x = system.rates.expand([x])[0] + system.quantities.partial_rate(x) * (TIME_RATE * dot(u) - 1.0)
+            rows.append(x)
+        rows = substitute(rows, {ex.t: TIME_AT_ZERO + TIME_RATE * u})
+        levels = [1 - system.rows[i].order for i in self.indices]
+        self.steering = [
+            (ex.leaf(ex.SETTING, "value"), ex.leaf(ex.SETTING, "rate")) for _ in system.q if moved == "coordinate"
+        ]
+        rows += [q - (value + rate * u) for q, (value, rate) in zip(system.q, self.steering)]
+        levels += [1] * len(self.steering)
+        super().__init__(system, [*system.q, u], [], rows, levels, 1, [Guard(FORWARD * dot(u), unit=True)])
+
+
+class MotionProgram(FlowProgram):
+    """The equations of motion, the constraints and the drives, in time."""
+
+    def __init__(self, system: System, moving: tuple[str, ...]) -> None:
+        """Drives with a motion law follow it if they are among `moving`."""
+        aims, n, t = system.cached(targets), len(system.q), ex.t
+        self.indices = np.flatnonzero(system.mask(*CONSTRAINTS, "drive", "spin"))
+        chosen, rows = [system.rows[i] for i in self.indices], []
+        for i, row in zip(self.indices.tolist(), chosen):
+            law = system.mechanism.drives[row.name].motion if row.kind == "drive" and row.name in moving else None
+            if law is not None:
+                rows.append(row.value - law / row.scale)
+            else:
+                rows.append(
+                    row.value - (aims[i].value + t * (aims[i].rate + aims[i].curve * t)) if i in aims else row.value
+                )
+        equations, readings = system.forces.equations, list(system.forces.readings)
+        levels = [*[0] * n, *(2 - row.order for row in chosen), *[0] * len(readings)]
+        multipliers = [*(row.multiplier for row in chosen), *readings]
+        super().__init__(system, system.q, multipliers, [*equations[:n], *rows, *equations[n:]], levels, 2)

@@ -1,0 +1,169 @@
+"""The quantities that a model names, as expressions in the system's state."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from linkwright.algebra import expr as ex
+from linkwright.algebra import vectors as vec
+from linkwright.algebra.calculus import derivatives, dot, rebuild, substitute, transform
+from linkwright.algebra.expr import Expr, Scalar
+from linkwright.algebra.vectors import Vector
+from linkwright.errors import ModelError
+from linkwright.joints import JOINT_TYPES
+from linkwright.model import attributes
+from linkwright.model.attributes import SLIDE, TURN
+from linkwright.model.parts import GROUND, Quantity
+from linkwright.model.scope import under
+from linkwright.system.forces import DYNAMIC
+
+if TYPE_CHECKING:
+    from linkwright.system.system import System
+
+_KINEMATIC = {*TURN, *SLIDE, "wx", "wy", "wz"}
+
+
+def _rate(x: Scalar, order: int) -> Scalar:
+    for _ in range(order):
+        x = dot(x)
+    return x
+
+
+def is_force(quantity: Quantity) -> bool:
+    return quantity.kind not in ("point", "distance", "coordinate", "move") and quantity.attribute not in _KINEMATIC
+
+
+class Quantities:
+    def __init__(self, system: System) -> None:
+        self.system = system
+        self._known: dict[tuple[Quantity, str | None], Scalar] = {}
+        self._reactions: dict[str, tuple[Vector, Vector]] = {}
+
+    def resolve(self, x: Scalar, body: str | None = None, reading: Callable[[Scalar], Scalar] | None = None) -> Scalar:
+        """A model's expression with its quantities filled in.
+
+        `body` claims the shared points that it has. `reading` gives what to use in place of a force.
+        """
+
+        def change(node: Expr, args: list[Scalar]) -> Scalar:
+            if node.op != "leaf":
+                return rebuild(node, args)
+            if reading and is_force(node.data):
+                return reading(node)
+            if (node.data, body) not in self._known:
+                self._known[node.data, body] = self._build(node.data, body)
+            return self._known[node.data, body]
+
+        return transform([x], ex.QUANTITY, change)[0]
+
+    def position(self, point: str, body: str | None = None) -> Vector:
+        system, owners = self.system, self.system.owners[point]
+        if body in owners and body != GROUND:
+            return system.moving[body].named(point)
+        if body == GROUND and GROUND in owners:
+            return system.ground.named(point)
+        return system.pin(point) if len(owners) > 1 else system.frame(owners[0]).named(point)
+
+    def partial_rate(self, x: Scalar) -> Scalar:
+        """What a position's rate, or a velocity, would be with the whole mechanism standing still."""
+        if not ex.order_of(x):
+            return derivatives([x], ex.TIME, lambda _: 1.0)[0]
+        x = self.system.rates.expand([x])[0]
+        return substitute([x], {node: 0.0 for node in ex.nodes_of([x], ex.COORDINATE) if node.op == "dot"})[0]
+
+    def _build(self, quantity: Quantity, body: str | None) -> Scalar:
+        system, (kind, owner, attribute) = self.system, quantity
+        name = owner[0] if owner else ""
+        if kind == "point":
+            return _rate(self.position(name, body)["xyz".index(attribute[-1])], " va".index(attribute[:-1] or " "))
+        if kind == "distance":
+            return vec.norm(vec.sub(self.position(owner[1], body), self.position(name, body)))
+        if kind == "move":
+            return system.bindings[name].measures[attribute]
+        if kind == "coordinate":
+            return _rate(self.resolve(system.mechanism.coordinates[name].value, body), attribute.count("d"))
+        if kind == "body":
+            return self._of_body(name, attribute)
+        if kind == "joint":
+            return self._of_joint(name, attribute)
+        if kind == "pin":
+            return _component(system.forces.pin_force(*owner), attribute[1:])
+        if kind == "whole":
+            return system.forces.energy
+        return (system.forces.powers if attribute == "power" else system.forces.efforts)[kind, name]
+
+    def _of_body(self, name: str, attribute: str) -> Scalar:
+        system = self.system
+        if name == GROUND:
+            return 0.0
+        frame = system.moving[name]
+        if attribute == "angle":
+            return frame.angle
+        if attribute in TURN:
+            return _rate(frame.omega()[2], TURN.index(attribute) - 1)
+        if attribute == "tension":
+            if not frame.in_line:
+                raise ModelError(f"the two points of {name} are at one place, so it has no tension")
+            stretch = system.rows[system.rows_of("body", name)[0]]
+            return DYNAMIC * system.inertias[name].mid_tension() - system.forces.force_of(stretch)
+        idle = system.sealed and frame.in_line and not frame.spins
+        return (frame.swing if idle else frame.omega())["xyz".index(attribute[1])]
+
+    def _of_joint(self, name: str, attribute: str) -> Scalar:
+        system, joint = self.system, self.system.mechanism.joints[name]
+        if attribute == "angle" or attribute in SLIDE:
+            measure = system.bindings[name].measures["angle" if attribute == "angle" else "travel"]
+            return _rate(measure, SLIDE.index(attribute) if attribute in SLIDE else 0)
+        first, second = system.frame(joint.first), system.frame(joint.second)
+        if attribute in TURN:
+            omega = vec.inner(first.vector(joint.axis), vec.sub(second.omega(), first.omega()))
+            return _rate(omega, TURN.index(attribute) - 1)
+        if attribute == "normal":
+            return system.forces.force_of(system.rows[system.rows_of("joint", name)[0]])
+        if name not in self._reactions:
+            self._reactions[name] = system.forces.reaction(name)
+        return _component(self._reactions[name][attribute[0] == "m"], attribute[1:])
+
+    def check(self) -> None:
+        """Find any output or event that the mechanism cannot give. Forces are always there, and slow to build."""
+        mechanism = self.system.mechanism
+        named = {f"outputs.{name}": measure for name, measure in mechanism.outputs.items()}
+        for where, measure in (
+            named | {f"events.{name}": event.on for name, event in mechanism.events.items()}
+        ).items():
+            with under(where):
+                self.resolve(measure.value, reading=lambda _: ex.t)
+
+    @cached_property
+    def columns(self) -> list[str]:
+        """The name of every column of a result."""
+        return list(dict.fromkeys(self._columns()))
+
+    def _columns(self) -> Iterator[str]:
+        system, mechanism, spatial = self.system, self.system.mechanism, self.system.spatial
+        yield "t"
+        yield from (part.on.text for part in (*mechanism.drives.values(), *mechanism.springs.values()))
+        yield from (name + suffix for name in mechanism.coordinates for suffix in ("", "_dot", "_ddot"))
+        yield from mechanism.outputs
+        yield from (f"{point}.{each}" for point in mechanism.sketch for each in attributes.of_point(spatial))
+        for name, frame in system.moving.items():
+            if frame.turns:
+                bar = frame.in_line and len(frame.body.points) == 2
+                yield from (f"{name}.{each}" for each in attributes.of_body(spatial, frame.body.planar, bar))
+        for name, joint in mechanism.joints.items():
+            yield from (f"{name}.{each}" for each in attributes.of_joint(spatial, JOINT_TYPES[joint.type].measures))
+        for point, owners in system.owners.items():
+            yield from (
+                f"{body}.{point}.{each}" for body in owners if len(owners) > 1 for each in attributes.of_pin(spatial)
+            )
+        for kind, name in system.forces.powers:
+            if kind != "load" or mechanism.loads[name].size is None:
+                yield f"{name}.{'magnitude' if kind == 'load' else 'effort'}"
+            yield f"{name}.power"
+        yield "energy"
+
+
+def _component(v: Vector, axis: str) -> Scalar:
+    return v["xyz".index(axis)] if axis else vec.norm(v)

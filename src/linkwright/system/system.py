@@ -1,0 +1,261 @@
+"""A mechanism's unknowns and constraint rows.
+
+The unknowns are scaled by the mechanism's size, and every row to a gradient near 1, so that a watch and a crane get
+the same digits. Both scales are powers of two, and so cost none.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, TypeVar
+
+import numpy as np
+
+from linkwright import dimensions as dim
+from linkwright.algebra import expr as ex
+from linkwright.algebra import vectors as vec
+from linkwright.algebra.calculus import Rates, adjoints, evaluate
+from linkwright.algebra.expr import Expr, Scalar
+from linkwright.algebra.vectors import Choices, Vector
+from linkwright.errors import ModelError
+from linkwright.joints import JOINT_TYPES
+from linkwright.joints.base import Binding, Move
+from linkwright.kernel.layout import Flags
+from linkwright.model.parts import GROUND, Measure, Mechanism
+from linkwright.model.scope import under
+from linkwright.system.forces import Forces
+from linkwright.system.frames import BodyFrame, GroundFrame
+from linkwright.system.function import Function
+from linkwright.system.inertia import Inertia
+from linkwright.system.quantities import Quantities
+
+T = TypeVar("T")
+CONSTRAINTS = ("body", "planar", "joint", "constraint")  # the kinds of row that are the mechanism itself
+
+
+@dataclass(frozen=True, eq=False)
+class Row:
+    """One scalar equation. For a drive or a start value, `value` is to equal a target; otherwise zero.
+
+    Besides CONSTRAINTS there are the kinds "drive", "start", "guide" (see Binding) and "spin", which holds an idle spin.
+    """
+
+    kind: str
+    name: str  # of the part
+    value: Scalar  # the physical quantity divided by `scale`
+    scale: float
+    is_length: bool
+    multiplier: Expr
+    side: Scalar | None = None  # for a squared distance: its length
+
+    @property
+    def order(self) -> int:
+        return ex.order_of(self.value)
+
+
+class System:
+    """Built once for a mechanism, whatever the values of its parameters."""
+
+    def __init__(self, mechanism: Mechanism) -> None:
+        self.mechanism, self.spatial = mechanism, mechanism.spatial
+        self.choices, self.sealed = Choices(), False
+        self.q: list[Expr] = []  # each one's data is (what it belongs to, its name)
+        self.sketch: list[Scalar] = []  # of q
+        self.rows: list[Row] = []
+        self.captures: dict[str, list[tuple[Expr, Scalar]]] = {"sketched": [], "assembled": []}
+        self.rates = Rates()
+        self._cache: dict[Any, Any] = {}
+        self._pins: dict[str, Vector] = {}
+        self.owners: dict[str, list[str]] = {}
+        for body in mechanism.bodies.values():
+            for point in body.points:
+                self.owners.setdefault(point, []).append(body.name)
+        self._choose_scales()
+
+        self.ground = GroundFrame(mechanism.bodies[GROUND])
+        self.moving = {name: BodyFrame(body, self) for name, body in mechanism.bodies.items() if name != GROUND}
+        self.quantities = Quantities(self)
+        self.bindings = {name: self._bind(name) for name in mechanism.joints}
+        for frame in self.moving.values():
+            self._complete(frame)
+        self.inertias = {name: Inertia(frame, self.spatial, self.choices) for name, frame in self.moving.items()}
+        self._add_user_rows()
+        self.forces = Forces(self)
+        for name, frame in self.moving.items():
+            if self.spatial and frame.in_line and frame.spins:
+                self.add_row("spin", name, frame.spin, False)
+        self.sealed = True
+        self.forces.complete()
+        self._lay_out_state()
+        self.quantities.check()
+
+    def _choose_scales(self) -> None:
+        mechanism = self.mechanism
+        bodies = [list(body.points.values()) for name, body in mechanism.bodies.items() if name != GROUND]
+        spans: list[Scalar] = [joint.radius for joint in mechanism.joints.values()]
+        spans += [vec.norm(vec.sub(point, points[0])) for points in bodies for point in points[1:]]
+        places = np.array([vec.values(place) for place in mechanism.sketch.values()])
+        longest = max(spans, key=ex.value_of, default=0.0)
+        if ex.value_of(longest) > 0:
+            self.size = _power_of_two(ex.value_of(longest))
+            self.choices.is_positive((8.0 * self.size - longest) * (8.0 * longest - self.size))
+        else:
+            self.size = _power_of_two(float(np.ptp(places, axis=0).max()) or mechanism.units.length)
+        middle = 0.5 * (places.min(axis=0) + places.max(axis=0))
+        self.origin = np.where(abs(middle) > 4 * self.size, np.round(middle / self.size) * self.size, 0.0).tolist()
+        self.reach = max(1.0, float(abs(places).max()) / self.size)  # typed coordinates are rounded in proportion
+
+    def frame(self, body: str) -> BodyFrame | GroundFrame:
+        return self.ground if body == GROUND else self.moving[body]
+
+    # What frames and joints ask for.
+
+    def is_shared(self, point: str) -> bool:
+        return len(self.owners[point]) > 1
+
+    def pin(self, point: str) -> Vector:
+        if point not in self._pins:
+            sketched = self.mechanism.sketch[point][: 3 if self.spatial else 2]
+            if point in self.ground.body.points:
+                place: Sequence[Scalar] = [ex.alias(x) for x in sketched]
+            else:
+                place = [
+                    self.size * self._unknown("point", point, (x - origin) / self.size) + origin
+                    for x, origin in zip(sketched, self.origin)
+                ]
+            self._pins[point] = (*place, 0.0)[:3]
+        return self._pins[point]
+
+    def unit_vector(self, body: str, sketched: Vector) -> Vector:
+        return (*(self._unknown("body", body, x) for x in sketched[: 3 if self.spatial else 2]), 0.0)[:3]
+
+    def coordinate(self, move: Move) -> Scalar:
+        scale = 1.0 if move.turns else self.size
+        return scale * self._unknown("coordinate", move.name or "", move.amount / scale)
+
+    def _unknown(self, kind: str, name: str, sketched: Scalar) -> Expr:
+        self.q.append(ex.leaf(ex.COORDINATE, (kind, name)))
+        self.sketch.append(sketched)
+        return self.q[-1]
+
+    def rigid(self, body: str, row: Scalar, is_length: bool, side: Scalar | None = None) -> None:
+        self.add_row("body", body, row, is_length, side=side)
+
+    def sketched(self, x: Scalar) -> Scalar:
+        return self._capture("sketched", x)
+
+    def assembled(self, x: Scalar) -> Scalar:
+        return self._capture("assembled", x)
+
+    def _capture(self, when: str, x: Scalar) -> Scalar:
+        if not ex.kinds_of(x) & ex.VARYING:
+            return x
+        self.captures[when].append((ex.leaf(ex.SETTING, when), x))
+        return self.captures[when][-1][0]
+
+    # Rows.
+
+    def add_row(
+        self, kind: str, name: str, value: Scalar, is_length: bool, scale: float = 0.0, side: Scalar | None = None
+    ) -> None:
+        if not ex.is_zero(value):
+            scale = scale or (self.size if is_length else 1.0)
+            self.rows.append(Row(kind, name, value / scale, scale, is_length, ex.leaf(ex.MULTIPLIER, name), side))
+
+    def _bind(self, name: str) -> Binding:
+        joint = self.mechanism.joints[name]
+        binding = JOINT_TYPES[joint.type].bind(joint, self.frame(joint.first), self.frame(joint.second), self)
+        for kind, rows in (("joint", binding.lengths), ("joint", binding.angles), ("guide", binding.guides)):
+            for row in rows:
+                self.add_row(kind, name, row, rows is binding.lengths)
+        return binding
+
+    def _complete(self, frame: BodyFrame) -> None:
+        body = frame.body
+        for point in body.points:  # a point off the line of the others needs the body's spin
+            frame.named(point)
+        if body.planar:
+            up = frame.vector(vec.unrotate(body.sketched, vec.Z))
+            self.add_row("planar", body.name, frame.origin[2] - self.mechanism.sketch[frame.base[0]][2], True)
+            for kind, row in (("planar", up[0]), ("planar", up[1]), ("guide", up[2] - 1.0)):
+                self.add_row(kind, body.name, row, False)
+
+    def _add_user_rows(self) -> None:
+        mechanism = self.mechanism
+        for name, measure in mechanism.coordinates.items():
+            with under(f"coordinates.{name}"):
+                self.quantities.resolve(measure.value)
+        entries = [("constraint", f"constraints.{n}", n, on, None) for n, on in mechanism.constraints.items()]
+        entries += [("drive", f"drives.{n}.on", n, drive.on, drive.body) for n, drive in mechanism.drives.items()]  # type: ignore[misc]
+        entries += [("start", "start", n, start.on, None) for n, start in mechanism.start.items()]
+        for kind, where, name, measure, body in entries:
+            with under(where, measure.text):
+                value = self.quantities.resolve(measure.value, body)
+                slopes = [x for node, x in adjoints([(value, 1.0)]).items() if node.op == "leaf"]
+                if not slopes:
+                    raise ModelError("this belongs to the ground, so it cannot move")
+                if any(map(ex.order_of, slopes)):
+                    raise ModelError("this must be linear in the velocities")
+            is_length = measure.dimension.rate(-ex.order_of(value)) == dim.LENGTH
+            self.add_row(kind, name, value, is_length, self._scale_of(measure, value, slopes))
+
+    def _scale_of(self, measure: Measure, value: Scalar, slopes: list[Scalar]) -> float:
+        if isinstance(measure.value, Expr) and measure.value.op == "leaf":
+            return self.size if measure.dimension.length == 1 else 1.0
+        gradient = math.hypot(*evaluate(slopes, self._at_sketch))
+        typical = self.size**measure.dimension.length
+        return _power_of_two(gradient if 1e-9 * typical < gradient < math.inf else typical)
+
+    @cached_property
+    def _at_sketch(self) -> dict[Expr, float]:
+        return {ex.t: 0.0, **dict(zip(self.q, map(ex.value_of, self.sketch)))}
+
+    def mask(self, *kinds: str, order: int | None = None) -> Flags:
+        """Which rows are of these kinds (and order). The result is shared, so it is read-only."""
+        if (kinds, order) not in self._cache:
+            mask = np.array([row.kind in kinds and order in (None, row.order) for row in self.rows], dtype=np.bool_)
+            mask.flags.writeable = False
+            self._cache[kinds, order] = mask
+        return self._cache[kinds, order]  # type: ignore[no-any-return]
+
+    def rows_of(self, kind: str, name: str) -> list[int]:
+        if "rows" not in self._cache:
+            self._cache["rows"] = {}
+            for i, row in enumerate(self.rows):
+                self._cache["rows"].setdefault((row.kind, row.name), []).append(i)
+        return self._cache["rows"].get((kind, name), [])  # type: ignore[no-any-return]
+
+    # The state vector, and functions of it.
+
+    def _lay_out_state(self) -> None:
+        """A state is q, its velocities and accelerations, time, the angles, the multipliers and a tangent to the motion."""
+        named = [x for binding in self.bindings.values() for x in binding.measures.values()]
+        named += [f.angle for f in self.moving.values() if f.turns and (f.body.planar or not self.spatial)]
+        self.angles = [node for node in ex.nodes_of(named, ex.WINDING) if node.op == "angle"]
+        self.tangent = {q: ex.leaf(ex.COORDINATE, "tangent") for q in (*self.q, ex.t)}
+        self.multipliers = [row.multiplier for row in self.rows] + list(self.forces.readings)
+        velocities = list(map(self.rates.of, self.q))
+        blocks = [self.q, velocities, list(map(self.rates.of, velocities)), [ex.t], self.angles, self.multipliers]
+        blocks.append(list(self.tangent.values()))
+        ends = np.cumsum([0, *map(len, blocks)]).tolist()
+        self.Q, self.V, self.A, self.T, self.ANGLES, self.MULTIPLIERS, self.TANGENT = map(slice, ends, ends[1:])
+        self.state_rows = {node: i for i, node in enumerate(node for block in blocks for node in block)}
+        self.state_size = ends[-1]
+
+    def function(self, roots: Sequence[Scalar], fixed: Sequence[Expr] = ()) -> Function:
+        return Function(self.rates.expand(roots), self.state_rows, fixed)
+
+    def cached(self, make: Callable[..., T], *args: Any) -> T:
+        """`make(self, *args)`, built once."""
+        key = (make, *args)
+        if key not in self._cache:
+            self._cache[key] = make(self, *args)
+        result: T = self._cache[key]
+        return result
+
+
+def _power_of_two(x: float) -> float:
+    return 2.0 ** round(math.log2(x))
