@@ -141,7 +141,7 @@ def check_drives(model: Model, every_freedom: bool) -> None:
     """Refuse drives that fight each other and, if asked, freedoms that have none."""
     instance, mobility = assemble(model).instance, mobility_of(model)
     system, drives = instance.system, list(model.mechanism.drives)
-    free = mobility.speeds - np.count_nonzero(mobility.idle)
+    free = mobility.speeds - int(np.count_nonzero(mobility.idle))
     has = f"has {_count(free, 'freedom')} to drive and {_count(len(drives), 'drive')}"
     if len(drives) > free:
         advice = "Remove a drive, or free a joint; 'linkwright check' shows what binds it."

@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from linkwright.cli import catalogue, motion
+from linkwright.cli import catalogue, design, equations, modes, motion, pages, pictures, screws
 from linkwright.errors import LinkwrightError
 
 app = typer.Typer(
@@ -15,7 +15,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for module in (motion, catalogue):
+for module in (motion, modes, screws, equations, pages, pictures, design, catalogue):
     for command in module.COMMANDS:
         app.command()(command)
 

@@ -42,6 +42,14 @@ class Joint:
     radius: Scalar = 0.0
     pivot: bool = True
     moves: tuple[Move, ...] = ()
+    friction: Scalar = 0.0
+    restitution: Scalar = 0.0
+    holds: bool = False  # a contact that never lifts off
+    centers: tuple[str, ...] = ()  # of two gears or pulleys
+    sizes: tuple[Scalar, ...] = ()  # the gears' teeth, or the pulleys' radii
+    internal: bool = False  # a ring gear, or an open belt: both wheels turn the same way
+    pressure_angle: Scalar = 0.0
+    pretension: Scalar = 0.0
 
 
 class Frame(Protocol):

@@ -35,9 +35,9 @@ class Model:
     def _read(self, data: dict[str, Any], text: str | None, folder: Path) -> None:
         self._data, self._text, self._folder = data, text, folder
         self._changes: dict[str, Any] = {}  # to parameters, since `data`
-        self._spec = schema.validate(data)
+        self.spec = schema.validate(data)
         self.mechanism: Mechanism
-        self.mechanism, self._scope = reader.read(self._spec, folder)
+        self.mechanism, self._scope = reader.read(self.spec, folder)
         self.values = tuple(leaf.value for leaf in self.mechanism.leaves.values())  # SI, in the order of `leaves`
         self._derived: dict[Any, Any] = {}
 

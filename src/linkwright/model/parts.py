@@ -52,6 +52,9 @@ class Drive:
     motion: Scalar | None
     range: tuple[Scalar, Scalar] | None
     effort: Scalar | None
+    ratio: Scalar | None = None  # of its gearbox: the motor's turn for each unit of `on`
+    efficiency: Scalar = 1.0
+    rotor_inertia: Scalar = 0.0
 
 
 @dataclass(frozen=True)
@@ -76,6 +79,15 @@ class Spring:
     free: Scalar
     effort: Scalar
     damping: Scalar
+
+
+@dataclass(frozen=True)
+class Stop:
+    name: str
+    on: Measure
+    low: Scalar | None
+    high: Scalar | None
+    restitution: Scalar
 
 
 class Start(NamedTuple):
@@ -111,6 +123,7 @@ class Mechanism:
     drives: dict[str, Drive]
     loads: dict[str, Load]
     springs: dict[str, Spring]
+    stops: dict[str, Stop]
     coordinates: dict[str, Measure]
     outputs: dict[str, Measure]
     start: dict[str, Start]

@@ -97,6 +97,7 @@ def read(spec: ModelSpec, folder: Path) -> tuple[Mechanism, Scope]:
         drives=drives,
         loads=loads,
         springs=springs,
+        stops={},
         coordinates={name: coordinates[name] for name in (*spec.coordinates, *coordinates)},
         outputs=outputs,
         start=starts,

@@ -2,65 +2,39 @@
 
 from typing import Annotated, Any, Literal, get_args
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, WithJsonSchema, model_validator
+from pydantic import ValidationError
 
 from linkwright.errors import ModelError, suggest
 from linkwright.joints import JOINT_TYPES
-
-# Values are checked where they are read, which knows the dimension that each needs.
-_VALUE = {"type": ["number", "string"]}
-_VECTOR = {"type": "array", "items": _VALUE, "minItems": 2, "maxItems": 3}
-Value = Annotated[Any, WithJsonSchema(_VALUE)]
-Vector = Annotated[Any, WithJsonSchema(_VECTOR)]
-Place = Annotated[Any, WithJsonSchema({"anyOf": [{"type": "string"}, _VECTOR]})]
-ValueOrVector = Annotated[Any, WithJsonSchema({"anyOf": [_VALUE, _VECTOR]})]
-Pair = Annotated[Any, WithJsonSchema(_VECTOR | {"maxItems": 2})]
-Names = Annotated[list[str], Field(min_length=2, max_length=2)]
-Word = Annotated[str, BeforeValidator(lambda word: word.strip().lower() if isinstance(word, str) else word)]
-_POINTS = {
-    "anyOf": [{"type": "array", "items": {"type": "string"}}, {"type": "object", "additionalProperties": _VECTOR}]
-}
-_INERTIA = {"anyOf": [_VALUE, _VECTOR, {"type": "array", "items": _VECTOR}]}
-_DATA = {"anyOf": [{"type": "string"}, {"type": "array", "items": {"type": "number"}}]}
-
-
-def key(description: str, default: Any = None) -> Any:
-    return Field(default, description=description)
-
-
-def words(*options: str) -> Any:
-    return WithJsonSchema({"enum": list(options)})
-
-
-class Section(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True)
-
-    @model_validator(mode="before")
-    @classmethod
-    def _ignore_letter_case(cls, table: Any) -> Any:
-        if not isinstance(table, dict):
-            return table
-        lowered = {str(name).lower(): value for name, value in table.items()}
-        if len(lowered) < len(table):
-            raise ValueError("a key is given twice, in different letter cases. Keep one")
-        return lowered
-
-    @property
-    def given(self) -> set[str]:
-        return {name for name in self.model_fields_set if getattr(self, name) is not None}
+from linkwright.model.design_schema import OptimizeSpec, Tolerance
+from linkwright.model.section import (
+    Data,
+    Inertia,
+    Names,
+    Pair,
+    Place,
+    Points,
+    Section,
+    Value,
+    ValueOrVector,
+    Vector,
+    Word,
+    key,
+    words,
+)
 
 
 class BodySpec(Section):
     """A rigid body. Bodies that name the same point are pinned there. The body `ground` is fixed."""
 
-    points: Annotated[Any, WithJsonSchema(_POINTS)] = key(
+    points: Points = key(
         "A list of points, shaped as sketched, or a table of points and their coordinates in the body's own frame.", ...
     )
     length: Value = key("The length of a bar of two points. Its x axis runs from the first to the second.")
     lengths: Vector = key("The sides AB, BC and CA of a triangle of three points, handed as sketched.")
     mass: Value = key("With no other mass key: a particle (one point) or a uniform slender rod (two).")
     center: Place = key("The centre of mass: a point's name, or own-frame coordinates.")
-    inertia: Annotated[Any, WithJsonSchema(_INERTIA)] = key(
+    inertia: Inertia = key(
         "About the centre, in own axes: one number in the plane; three principal values or the 3x3 tensor in space."
     )
     planar: bool = key("In space, keeps the body parallel to the xy plane at its sketched height.", False)
@@ -123,8 +97,8 @@ class SpringSpec(Section):
 class TableSpec(Section):
     """Measured data, called as `NAME(x)` in expressions."""
 
-    x: Annotated[Any, WithJsonSchema(_DATA)] = key("Rising or falling numbers, or a column of `file`.", "x")
-    y: Annotated[Any, WithJsonSchema(_DATA)] = key("A number for each x, or a column of `file`.", "y")
+    x: Data = key("Rising or falling numbers, or a column of `file`.", "x")
+    y: Data = key("A number for each x, or a column of `file`.", "y")
     file: str | None = key("A CSV file, in or below the model file's folder.")
     x_unit: str | None = key("The unit of x. Without one, its numbers are bare.")
     y_unit: str | None = key("The unit of y. Without one, its numbers are bare.")
@@ -161,6 +135,8 @@ class ModelSpec(Section):
     outputs: dict[str, Value] = key("Further columns: expressions in any quantities, and in each other.", {})
     start: dict[str, Value] = key("Values of positions and velocities at the start.", {})
     events: dict[str, EventSpec] = key("Moments or poses to find.", {})
+    tolerances: dict[str, Tolerance] = key("How far each parameter may be from its value.", {})
+    optimize: OptimizeSpec | None = key("What `linkwright optimize` is to find.")
 
 
 _EXPECTED = {"dict_type": "a table", "model_type": "a table", "list_type": "a list", "string_type": "text in quotes"}
@@ -177,7 +153,7 @@ def validate(data: Any) -> ModelSpec:
     *parents, last = [str(part) for part in error["loc"]] or ["the file"]
     where, owner = ".".join([*parents, last]), ".".join(parents) or "the file"
     if error["type"] == "extra_forbidden":
-        section = get_args(ModelSpec.model_fields[parents[0]].annotation)[1] if parents else ModelSpec
+        section = _section_at(parents)
         if parents and last in ModelSpec.model_fields:
             raise ModelError(f"{owner}: '{last}' belongs at the top of the file, before the first [table].")
         raise ModelError(f"{owner}: unknown key '{last}'. {suggest(last, section.model_fields)}")
@@ -188,6 +164,15 @@ def validate(data: Any) -> ModelSpec:
     if error["type"] in _EXPECTED:
         raise ModelError(f"{where}: this should be {_EXPECTED[error['type']]}, not {error['input']!r:.60}.")
     raise ModelError(f"{where}: {error['msg'].removeprefix('Value error, ')}.")
+
+
+def _section_at(path: list[str]) -> type[Section]:
+    section: type[Section] = ModelSpec
+    for part in path:
+        if part in section.model_fields:
+            kinds = [section.model_fields[part].annotation, *get_args(section.model_fields[part].annotation)]
+            section = next((kind for kind in kinds if isinstance(kind, type) and issubclass(kind, Section)), section)
+    return section
 
 
 def json_schema() -> dict[str, Any]:

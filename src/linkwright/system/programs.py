@@ -10,7 +10,7 @@ from linkwright.algebra.calculus import adjoints, dot, rebuild, substitute, tran
 from linkwright.algebra.expr import Expr, Scalar
 from linkwright.algebra.piecewise import piece_ends
 from linkwright.kernel import layout as k
-from linkwright.system.function import Constants, Function
+from linkwright.system.function import Constants
 from linkwright.system.lowering import Lowering, indices
 from linkwright.system.sparse import Pattern
 from linkwright.system.system import CONSTRAINTS, System

@@ -1,0 +1,3 @@
+"""The commands study, sensitivity, optimize and synthesize."""
+
+COMMANDS = ()

@@ -1,0 +1,3 @@
+"""The commands report and view."""
+
+COMMANDS = ()

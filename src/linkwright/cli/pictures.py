@@ -1,0 +1,3 @@
+"""The commands plot and export."""
+
+COMMANDS = ()

@@ -1,0 +1,52 @@
+"""What the sections of a model file's schema are made from."""
+
+from typing import Annotated, Any
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, WithJsonSchema, model_validator
+
+# Values are checked where they are read, which knows the dimension that each needs.
+_VALUE = {"type": ["number", "string"]}
+_VECTOR = {"type": "array", "items": _VALUE, "minItems": 2, "maxItems": 3}
+Value = Annotated[Any, WithJsonSchema(_VALUE)]
+Vector = Annotated[Any, WithJsonSchema(_VECTOR)]
+Place = Annotated[Any, WithJsonSchema({"anyOf": [{"type": "string"}, _VECTOR]})]
+ValueOrVector = Annotated[Any, WithJsonSchema({"anyOf": [_VALUE, _VECTOR]})]
+Pair = Annotated[Any, WithJsonSchema(_VECTOR | {"maxItems": 2})]
+Names = Annotated[list[str], Field(min_length=2, max_length=2)]
+Word = Annotated[str, BeforeValidator(lambda word: word.strip().lower() if isinstance(word, str) else word)]
+_POINTS = {
+    "anyOf": [{"type": "array", "items": {"type": "string"}}, {"type": "object", "additionalProperties": _VECTOR}]
+}
+_INERTIA = {"anyOf": [_VALUE, _VECTOR, {"type": "array", "items": _VECTOR}]}
+_DATA = {"anyOf": [{"type": "string"}, {"type": "array", "items": {"type": "number"}}]}
+
+
+Points = Annotated[Any, WithJsonSchema(_POINTS)]
+Inertia = Annotated[Any, WithJsonSchema(_INERTIA)]
+Data = Annotated[Any, WithJsonSchema(_DATA)]
+
+
+def key(description: str, default: Any = None) -> Any:
+    return Field(default, description=description)
+
+
+def words(*options: str) -> Any:
+    return WithJsonSchema({"enum": list(options)})
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _ignore_letter_case(cls, table: Any) -> Any:
+        if not isinstance(table, dict):
+            return table
+        lowered = {str(name).lower(): value for name, value in table.items()}
+        if len(lowered) < len(table):
+            raise ValueError("a key is given twice, in different letter cases. Keep one")
+        return lowered
+
+    @property
+    def given(self) -> set[str]:
+        return {name for name in self.model_fields_set if getattr(self, name) is not None}
