@@ -1,0 +1,108 @@
+"""The shapes of springs and drives, and the arrows of loads."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from linkwright.algebra import expr as ex
+from linkwright.model.parts import GROUND, Load, Measure, Quantity
+from linkwright.scene.poses import Z, between, unit
+from linkwright.scene.shapes import Arrow, Floats, Poses, Shape, Span, Turn
+from linkwright.scene.stage import Stage, quantity_of
+
+
+def _quantity(stage: Stage, on: Measure | None) -> Quantity:
+    quantity = quantity_of(on)
+    while quantity.kind == "coordinate":
+        quantity = quantity_of(stage.mechanism.coordinates[quantity.owner[0]])
+    return quantity
+
+
+def _pivot(stage: Stage, quantity: Quantity) -> tuple[str, Floats, Floats] | None:
+    """For an angle: the body that turns, with the place and the axis in its frame."""
+    if quantity.attribute != "angle" or quantity.kind not in ("body", "joint"):
+        return None
+    if quantity.kind == "joint":
+        joint = stage.mechanism.joints[quantity.owner[0]]
+        return joint.second, stage.local[joint.second][joint.at or ""], stage.vector(joint.axis2)
+    body = quantity.owner[0]
+    fixed = [place for point, place in stage.local[body].items() if GROUND in stage.owners[point]]
+    return body, fixed[0] if fixed else stage.middle(body), Z @ stage.frames[body].axes[0]
+
+
+def effort_shapes(stage: Stage, anchors: dict[str, list[Floats]]) -> Iterator[Shape]:
+    """Adds the frames of springs and actuators to the stage, and the points that hold them to `anchors`."""
+    mechanism = stage.mechanism
+    parts = [("drives", drive.name, drive.on, False, True) for drive in mechanism.drives.values()]
+    for spring in mechanism.springs.values():
+        elastic = not (ex.is_zero(spring.stiffness) and ex.is_zero(spring.effort))
+        parts.append(("springs", spring.name, spring.on, elastic, not ex.is_zero(spring.damping)))
+    for section, name, on, coil, piston in parts:
+        quantity = _quantity(stage, on)
+        if pivot := _pivot(stage, quantity):
+            yield Turn(pivot[0], name, *pivot[1:], "motor" if section == "drives" else "spring")
+        elif quantity.kind == "distance":
+            a, b = (stage.points[point] for point in quantity.owner)
+            for point, far in zip(quantity.owner, (b, a)):
+                anchors.setdefault(point, []).append(far)
+            yield from _span(stage, f"{section}.{name}", name, a, b, coil, piston)
+        elif quantity.attribute == "travel" and section == "springs":
+            joint = mechanism.joints[quantity.owner[0]]
+            a, b = stage.frames[joint.first].place(stage.vector(joint.through)), stage.points[joint.at or ""]
+            way = stage.frames[joint.first].axes @ stage.vector(joint.axis)
+            travel = np.einsum("ri,ri->r", b - a, way)
+            if travel.max() > -10 * stage.unit:  # its fixed end is drawn clear of the stroke
+                a = a + min(0.0, travel.min() - 14 * stage.unit) * way
+            yield from _span(stage, f"{section}.{name}", name, a, b, coil, piston)
+
+
+def _span(stage: Stage, key: str, name: str, a: Floats, b: Floats, coil: bool, piston: bool) -> Iterator[Shape]:
+    lengths, poses = np.linalg.norm(b - a, axis=1), between(a, b, stage.spatial)
+    if not lengths.max() > 0:
+        return
+    if piston:
+        stage.frames[f"{key}.barrel"], stage.frames[f"{key}.rod"] = poses, between(b, a, stage.spatial)
+        barrel = float(np.clip(0.55 * lengths.max(), 0.0, 0.85 * lengths.min()))
+        yield Span(f"{key}.rod", name, float(min(lengths.max() - 0.8 * barrel, lengths.min())), "rod")
+        yield Span(f"{key}.barrel", name, barrel, "barrel")
+    if coil:
+        axes = poses.axes.copy()
+        axes[:, :, 0] *= np.maximum(lengths / lengths.mean(), 1e-3)[:, None]
+        stage.frames[key] = Poses(a, axes)
+        yield Span(key, name, float(lengths.mean()), "spring")
+
+
+def load_arrows(stage: Stage, solved: bool) -> Iterator[Arrow]:
+    """Without `solved` forces, an unknown load shows only its direction."""
+    for load in stage.mechanism.loads.values():
+        system = stage.instance.system
+        size = system.forces.efforts["load", load.name] if solved or load.size is not None else 1.0
+        values = stage.read([size, *map(system.quantities.resolve, load.vector)])
+        for at, way, torque in _lines_of_action(stage, load, values[1:].T):
+            yield Arrow(load.name, at, values[0][:, None] * way, torque)
+
+
+def _lines_of_action(stage: Stage, load: Load, vector: Floats) -> Iterator[tuple[Floats, Floats, bool]]:
+    quantity = _quantity(stage, load.on)
+    if load.on is None:
+        vector = unit(vector) if load.size is None else vector
+        vector = np.einsum("rij,rj->ri", stage.frames[load.frame or GROUND].axes, vector)
+        if load.at is not None:
+            yield stage.points[load.at], vector, False
+        elif load.body not in (None, GROUND):
+            yield stage.frames[load.body].place(stage.middle(load.body)), vector, True
+    elif pivot := _pivot(stage, quantity):
+        poses = stage.frames[pivot[0]]
+        yield poses.place(pivot[1]), poses.axes @ pivot[2], True
+    elif quantity.kind == "point":
+        yield (
+            stage.points[quantity.owner[0]],
+            np.tile(np.eye(3)["xyz".index(quantity.attribute)], (stage.rows, 1)),
+            False,
+        )
+    elif quantity.kind == "distance":
+        a, b = (stage.points[point] for point in quantity.owner)
+        yield from ((b, unit(b - a), False), (a, unit(a - b), False))
+    elif quantity.attribute == "travel":
+        joint = stage.mechanism.joints[quantity.owner[0]]
+        yield stage.points[joint.at or ""], stage.frames[joint.first].axes @ stage.vector(joint.axis), False

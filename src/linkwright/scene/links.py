@@ -1,0 +1,102 @@
+"""The shapes of bodies, pins and supports."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from linkwright.model.parts import GROUND
+from linkwright.scene.poses import X, Y, Z, across, unit
+from linkwright.scene.shapes import Bar, Dot, Floats, Gear, Plate, Rack, Round, Shape, Slider, Support
+from linkwright.scene.stage import Stage
+
+
+def hull(points: Floats) -> list[int]:
+    """The corners of the convex hull of points in a plane, anticlockwise."""
+    order = sorted(range(len(points)), key=lambda i: tuple(points[i]))
+
+    def half(indices: Sequence[int]) -> list[int]:
+        chain: list[int] = []
+        for i in indices:
+            while len(chain) > 1:
+                (ux, uy), (vx, vy) = points[chain[-1]] - points[chain[-2]], points[i] - points[chain[-2]]
+                if ux * vy > uy * vx:
+                    break
+                chain.pop()
+            chain.append(i)
+        return chain[:-1]
+
+    return half(order) + half(order[::-1])
+
+
+def body_shapes(stage: Stage, others: Sequence[Shape]) -> Iterator[Shape]:
+    """`others` are the shapes of joints: a body of one point needs none of its own if it is a slider or a wheel."""
+    shaped = {shape.frame for shape in others if isinstance(shape, Slider | Round | Gear | Rack)}
+    for name, frame in stage.instance.system.moving.items():
+        places, body = np.array(list(stage.local[name].values())), frame.body
+        outline = list(_outline(name, places, stage))
+        yield from outline
+        if not outline and name not in shaped:
+            yield Dot(name, name, places[0], "block" if frame.turns else "particle")
+        if stage.number(body.mass) and not body.slender:
+            center = stage.vector(body.center)
+            distances = np.linalg.norm(places - center, axis=1)
+            if distances.min() > stage.unit:
+                yield Dot(name, name, center, "center")
+                if not any(isinstance(shape, Plate) for shape in outline) and _off_line(places, center) > stage.unit:
+                    yield from (Bar(name, name, places[i], center, thin=True) for i in distances.argsort()[:2])
+
+
+def _off_line(places: Floats, point: Floats) -> float:
+    a, b = places[0], places[np.linalg.norm(places - places[0], axis=1).argmax()]
+    share = np.clip((point - a) @ (b - a) / max((b - a) @ (b - a), 1e-300), 0, 1)
+    return float(np.linalg.norm(point - a - share * (b - a)))
+
+
+def _outline(name: str, places: Floats, stage: Stage) -> Iterator[Shape]:
+    middle = places.mean(axis=0)
+    directions = np.linalg.svd(places - middle)[2]
+    flat = (places - middle) @ directions.T
+    rank = np.count_nonzero(np.ptp(flat, axis=0) > np.array([1e-6, 0.05, 0.5]) * stage.unit)
+    if rank == 1:
+        yield Bar(name, name, *places[sorted((flat[:, 0].argmin(), flat[:, 0].argmax()))])
+    elif rank == 2:
+        normal = directions[2] if stage.spatial else Z
+        plane = np.array([directions[0], np.cross(normal, directions[0])])
+        yield Plate(name, name, places[hull(places @ plane.T)], normal)
+    elif rank == 3:
+        yield from (Bar(name, name, middle, place) for place in places)
+
+
+def point_shapes(stage: Stage, anchors: dict[str, list[Floats]]) -> Iterator[Shape]:
+    """`anchors` gives the points that springs, actuators and slots hold, each with the places that those reach."""
+    hinged = {joint.at for joint in stage.mechanism.joints.values() if joint.type in ("revolute", "universal")}
+    for point, owners in stage.owners.items():
+        body = GROUND if GROUND in owners else owners[-1]
+        at, joins = stage.local[body][point], len(owners) > 1 or point in anchors
+        if body == GROUND and joins:
+            yield Support(GROUND, point, at, _down(stage, point, anchors.get(point, [])))
+        if point in stage.mechanism.masses:
+            yield Dot(body, point, at, "particle")
+        if not (stage.spatial and point in hinged):
+            yield Dot(body, point, at, "pin" if joins else "mark")
+
+
+def _down(stage: Stage, point: str, reached: list[Floats]) -> Floats:
+    """Downward, unless what the support carries lies mostly that way."""
+    here = stage.points[point]
+    ends = [stage.on(body, other) for body in stage.owners[point] if body != GROUND for other in stage.local[body]]
+    arms = [unit(end - here).mean(axis=0) for end in (*ends, *reached) if abs(end - here).max() > 1e-3 * stage.unit]
+    side = across(stage.up) if stage.spatial else X
+    choices = [-stage.up, stage.up, -side, side] if stage.spatial else [-Y, Y, -X, X]
+    crowding = [max((float(arm @ way) for arm in arms), default=0.0) for way in choices]
+    if not stage.spatial and not len(ends) and len(arms) == 1 and abs(arms[0][0]) > 0.9:
+        return choices[int(np.argmin(crowding))]  # a wall, behind a level spring
+    return next((way for way, crowd in zip(choices, crowding) if crowd < 0.6), choices[int(np.argmin(crowding))])
+
+
+def traced_points(stage: Stage) -> list[str]:
+    """The points that join nothing, such as a coupler point; or else all that move, if those are few."""
+    moving = [point for point, path in stage.points.items() if np.ptp(path, axis=0).max() > 0.5 * stage.unit]
+    guided = {joint.at for joint in stage.mechanism.joints.values() if joint.type in ("prismatic", "slot")}
+    free = [point for point in moving if len(stage.owners[point]) == 1 and point not in guided]
+    return (moving if len(moving) <= 8 else free or moving)[-8:]

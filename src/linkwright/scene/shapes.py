@@ -1,0 +1,173 @@
+"""The parts of a scene. Lengths are metres, every vector has three components, and directions are unit vectors."""
+
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+
+
+class Poses(NamedTuple):
+    """A frame at each row. Its axes are the columns of a rotation, but a spring's x axis stretches with the spring."""
+
+    origin: Floats  # (rows, 3)
+    axes: Floats  # (rows, 3, 3)
+
+    def place(self, p_B: Floats) -> Floats:
+        """Own-frame points, (3,) or (n, 3), in the world: (rows, 3) or (rows, n, 3)."""
+        origin = self.origin if np.ndim(p_B) == 1 else self.origin[:, None]
+        return np.asarray(origin + np.einsum("rij,...j->r...i", self.axes, p_B))
+
+    def own(self, p_W: Floats) -> Floats:
+        """A world point at each row, in this frame."""
+        return np.asarray(np.einsum("rji,rj->ri", self.axes, p_W - self.origin))
+
+
+@dataclass(frozen=True, eq=False)
+class Shape:
+    frame: str  # a key of Scene.frames
+    name: str  # of the body, point, joint, spring or drive that it shows
+
+
+@dataclass(frozen=True, eq=False)
+class Bar(Shape):
+    a: Floats
+    b: Floats
+    thin: bool = False  # it only ties a mass or a rail to its body
+
+
+@dataclass(frozen=True, eq=False)
+class Plate(Shape):
+    corners: Floats  # (n, 3): convex, and anticlockwise about the normal
+    normal: Floats
+
+
+@dataclass(frozen=True, eq=False)
+class Dot(Shape):
+    """A pin is a ball joint in space. A mark is a point that joins nothing, and a block is a body of one point."""
+
+    at: Floats
+    kind: Literal["pin", "mark", "particle", "block", "center"]
+
+
+@dataclass(frozen=True, eq=False)
+class Hinge(Shape):
+    at: Floats
+    axis: Floats
+
+
+@dataclass(frozen=True, eq=False)
+class Support(Shape):
+    at: Floats
+    down: Floats  # from the point to the ground that carries it
+
+
+@dataclass(frozen=True, eq=False)
+class Slider(Shape):
+    at: Floats
+    axis: Floats
+    turns: bool  # a sleeve or a nut, and not a block
+
+
+@dataclass(frozen=True, eq=False)
+class Rail(Shape):
+    a: Floats
+    b: Floats
+    kind: Literal["guide", "slot", "screw", "line", "blade"]
+
+
+@dataclass(frozen=True, eq=False)
+class Round(Shape):
+    at: Floats
+    axis: Floats
+    radius: float
+    kind: Literal["disk", "sphere", "cylinder"]
+
+
+@dataclass(frozen=True, eq=False)
+class Plane(Shape):
+    """The patch that a contact uses. In a planar scene it is the line along `along`."""
+
+    at: Floats
+    normal: Floats
+    along: Floats
+    half_length: float
+    half_width: float
+
+
+@dataclass(frozen=True, eq=False)
+class Gear(Shape):
+    at: Floats
+    radius: float  # of the pitch circle
+    teeth: int
+    phase: float  # the direction of one tooth, from the frame's x axis
+    ring: bool
+
+
+@dataclass(frozen=True, eq=False)
+class Rack(Shape):
+    a: Floats  # the ends of its pitch line, each in the middle of a tooth
+    b: Floats
+    normal: Floats  # toward the pinion
+    pitch: float
+
+
+@dataclass(frozen=True, eq=False)
+class Belt(Shape):
+    """Around pulleys at its frame's origin and at `distance` along x."""
+
+    distance: float
+    radii: tuple[float, float]
+    crossed: bool
+
+
+@dataclass(frozen=True, eq=False)
+class Span(Shape):
+    """From its frame's origin to `length` along x. A damper or an actuator is a barrel and a rod, each in a frame."""
+
+    length: float
+    kind: Literal["spring", "barrel", "rod"]
+
+
+@dataclass(frozen=True, eq=False)
+class Turn(Shape):
+    """A motor or a torsion spring, about an axis."""
+
+    at: Floats
+    axis: Floats
+    kind: Literal["motor", "spring"]
+
+
+class Arrow(NamedTuple):
+    """A load at each row, in world axes. It is NaN where undetermined."""
+
+    name: str
+    at: Floats  # (rows, 3)
+    vector: Floats  # (rows, 3), in N or N*m
+    torque: bool
+
+
+class Gap(NamedTuple):
+    """Two places that a joint or a pin should bring together, in a mechanism that does not assemble."""
+
+    name: str
+    a: Floats
+    b: Floats
+
+
+@dataclass(frozen=True, eq=False)
+class Scene:
+    spatial: bool
+    rows: int
+    size: float  # across the mechanism in one pose
+    unit: float  # the radius of a pin; every symbol is sized by it
+    up: Floats
+    bodies: list[str]  # the moving ones; each is a frame
+    frames: dict[str, Poses]  # the ground, the bodies, and one or two for each spring, actuator and belt
+    shapes: list[Shape]
+    points: dict[str, Floats]  # in the world: (rows, 3)
+    traced: list[str]  # the points whose paths say most
+    loads: list[Arrow]
+    gaps: list[Gap]
