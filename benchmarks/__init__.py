@@ -1,0 +1,1 @@
+"""Linkwright beside its peers, and its other measured figures. Run `python -m benchmarks --help`."""

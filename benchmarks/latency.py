@@ -1,0 +1,122 @@
+"""What a user waits for: a changed parameter, a whole command, the first compilation, and other threads."""
+
+import importlib
+import os
+import pkgutil
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from itertools import cycle
+from pathlib import Path
+
+from numba.extending import is_jitted
+
+import linkwright as lw
+from benchmarks import models
+from benchmarks.figures import Figure, duration, figure
+from benchmarks.timing import best
+from linkwright import kernel
+
+BARE = """
+import numba
+import numpy as np
+
+@numba.njit(cache=True)
+def total(x):
+    return x.sum()
+
+print(total(np.ones(3)))
+"""
+COMMAND = ("-m", "linkwright")
+
+
+def warm_calls() -> Iterator[Figure]:
+    four_bar, jansen = (lw.Model.from_toml(models.example(name)) for name in ("four_bar", "jansen"))
+    lengths = cycle([40 + i / 1000 for i in range(1, 5000)])  # each is new, so that nothing is remembered
+
+    def again(length: float | str) -> None:
+        lw.sweep(four_bar.with_parameters(a=length)).arrays(["B.x", "B.y"])
+
+    again(41)
+    lw.sweep(jansen)
+    yield figure(
+        "Change a length of the four-bar, sweep 360 steps and read a point's path",
+        best(lambda: again(next(lengths)), 1),
+        "s",
+        0.5e-3,
+    )
+    yield figure("The same, with the length as text with a unit", best(lambda: again(f"{next(lengths)} mm")), "s")
+    yield figure(
+        "Sweep the Jansen leg at 3,600 poses and read the foot's path",
+        best(lambda: lw.sweep(jansen, steps=3600).arrays(["F.x", "F.y"])),
+        "s",
+        10e-3,
+    )
+
+
+def _process(*arguments: str | Path, **environment: str) -> tuple[float, str]:
+    """The CPU time of a whole Python process, and what it wrote to standard error."""
+    before = os.times()
+    done = subprocess.run(
+        [sys.executable, *arguments], capture_output=True, text=True, check=True, env=os.environ | environment
+    )
+    after = os.times()
+    return after.children_user + after.children_system - before.children_user - before.children_system, done.stderr
+
+
+def _warm(*arguments: str | Path) -> float:
+    """The first of these runs fills any cache."""
+    return min(_process(*arguments)[0] for _ in range(4))
+
+
+def _four_bar(folder: str) -> Path:
+    path = Path(folder, "four_bar.toml")
+    path.write_text(models.example("four_bar"), encoding="utf-8")
+    return path
+
+
+def commands() -> Iterator[Figure]:
+    with tempfile.TemporaryDirectory() as folder:
+        script = Path(folder, "bare.py")
+        script.write_text(BARE, encoding="utf-8")
+        bare, sweep = _warm(script), _warm(*COMMAND, "sweep", _four_bar(folder))
+    yield figure("`linkwright sweep` of the four-bar, as a whole process", sweep, "s", 1.5)
+    note = f"the script takes {duration(bare)}"
+    yield figure("The same, beyond a bare script that calls one cached Numba function", sweep - bare, "s", 0.5, note)
+    yield figure("`linkwright --help`", _warm(*COMMAND, "--help"), "s", 0.3)
+
+
+def first_run() -> Iterator[Figure]:
+    with tempfile.TemporaryDirectory() as folder:
+        cache, falling = str(Path(folder, "cache")), Path(folder, "falling.toml")
+        falling.write_text(models.example("falling_rocker"), encoding="utf-8")
+        seconds, said = _process(*COMMAND, "sweep", _four_bar(folder), LINKWRIGHT_CACHE=cache)
+        note = "it says that it is compiling" if "compiling" in said.lower() else "it does not say that it is compiling"
+        yield figure("The first `linkwright sweep`, with an empty cache", seconds, "s", 30, note)
+        seconds, _ = _process(*COMMAND, "simulate", falling, "--duration", "1 s", LINKWRIGHT_CACHE=cache)
+        yield figure("The first `linkwright simulate` after it", seconds, "s", 2)
+
+
+def threads() -> Iterator[Figure]:
+    modules = [
+        importlib.import_module(each.name) for each in pkgutil.iter_modules(kernel.__path__, "linkwright.kernel.")
+    ]
+    compiled = {each for module in modules for each in vars(module).values() if is_jitted(each)}
+    entries = [each for each in compiled if not each.targetoptions.get("no_cpython_wrapper")]
+    holding = sum(not each.targetoptions.get("nogil") for each in entries)
+    yield figure("Entries to the kernel that hold the GIL", holding, "count", 0, f"of {len(entries)}")
+
+    pair = [lw.Model.from_toml(models.ladder(10)) for _ in range(2)]
+
+    def wall_time(workers: int) -> float:
+        began = time.perf_counter()
+        with ThreadPoolExecutor(workers) as pool:
+            list(pool.map(lambda model: lw.simulate(model, duration=100, steps=10), pair))
+        return time.perf_counter() - began
+
+    together, in_turn = (min(times) for times in zip(*((wall_time(2), wall_time(1)) for _ in range(6))))
+    note = "wall time; 0.5 is the ideal and 1 is no gain; it needs two idle cores"
+    yield figure("Two simulations in two threads, over the same in one", together / in_turn, "times", 0.75, note)
