@@ -2,7 +2,7 @@
 
 import os
 
-# These are read when NumPy and Exudyn are first imported.
+# These are read when NumPy and Exudyn are first imported. Exudyn has its fast module only where there is AVX2.
 os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1", MKL_NUM_THREADS="1", EXUDYN_MODULE="fast")
 
 import argparse

@@ -21,7 +21,7 @@ class Problem:
     toml: str  # Linkwright's model
     target: float  # the best peer's time over ours
     accuracy: float  # in metres: the best peer is the fastest that comes this close
-    floor: float  # in metres: errors below this count as equal
+    floor: float  # in metres: the reference is no better, so errors below it count as equal
 
     def error(self, answer: np.ndarray) -> float:
         """The largest distance of any point from its right place, at any row."""
@@ -101,7 +101,7 @@ _ALL = [
         models.example("falling_rocker"),
         target=30,
         accuracy=1e-9,
-        floor=1e-11,
+        floor=5e-11,
         linkage=linkages.falling_rocker(),
         duration=10,
     ),

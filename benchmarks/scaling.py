@@ -4,6 +4,7 @@ import multiprocessing
 import tracemalloc
 from collections.abc import Callable, Iterator
 from functools import partial
+from itertools import pairwise
 
 import linkwright as lw
 from benchmarks import models
@@ -57,7 +58,7 @@ def scaling() -> Iterator[Figure]:
                 continue
         for unit, values in measured.items():
             note = f"{', '.join(map(FORMATS[unit], values))} at 10, 100 and 1,000 loops"
-            growth = max(larger / smaller for smaller, larger in zip(values, values[1:]))
+            growth = max(larger / smaller for smaller, larger in pairwise(values))
             kind = "time" if unit == "s" else "peak memory"
             yield figure(f"{task}: growth of {kind} for ten times the loops", growth, "times", LINEAR, note)
         if task == "load":

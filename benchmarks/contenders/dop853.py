@@ -43,7 +43,9 @@ def dense(rates: Rates, start: np.ndarray, times: np.ndarray, tolerance: float) 
     return solve_ivp(rates, (0, times[-1]), start, "DOP853", times, rtol=tolerance, atol=tolerance).y.T
 
 
-def settings(name: str, run: Callable[..., Any]) -> dict[str, Callable[[], Any]]:
+def settings(
+    name: str, run: Callable[..., Any], closings: dict[str, list[Closing]] = CLOSINGS
+) -> dict[str, Callable[[], Any]]:
     """`run(integrate, tolerance, closing)` at each setting that suits the problem."""
     methods = [(stopping, digits) for digits in ([5] if name == "ladder" else range(6, 13))]
     if name in ("falling_rocker", "andrews"):  # these have no singular pose to stall a long step
@@ -51,5 +53,5 @@ def settings(name: str, run: Callable[..., Any]) -> dict[str, Callable[[], Any]]
     return {
         f"{'ode' if method is stopping else 'solve_ivp'} 1e-{digits}, gain {closing.gain}, "
         f"mu {closing.mu:g} × {closing.passes}": partial(run, method, 10.0**-digits, closing)
-        for (method, digits), closing in product(methods, CLOSINGS[name])
+        for (method, digits), closing in product(methods, closings[name])
     }

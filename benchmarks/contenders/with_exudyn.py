@@ -85,7 +85,8 @@ def load(problem: Dynamics | Kinematics) -> Entry:
     settings.solution.sensors.writePeriod = problem.duration / ROWS
     settings.timeIntegration.endTime = problem.duration
     settings.timeIntegration.newton.useModifiedNewton = True
-    settings.timeIntegration.newton.relativeTolerance = 1e-6  # a tighter one is slower, and the step sets the error
+    # Elsewhere a tighter tolerance is only slower, since the step sets the error.
+    settings.timeIntegration.newton.relativeTolerance = 1e-10 if problem.name == "andrews" else 1e-6
     settings.timeIntegration.generalizedAlpha.spectralRadius = 0.95
     large, solvers = problem.name == "ladder", exu.LinearSolverType
     settings.linearSolver.solverType = solvers.EigenSparse if large else solvers.EigenDense

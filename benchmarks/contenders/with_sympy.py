@@ -11,6 +11,11 @@ from benchmarks.contenders import Entry, NotEntered, dop853
 from benchmarks.linkages import Linkage
 from benchmarks.problems import Dynamics, Kinematics
 
+# A planar pin has only two rows here, so a mechanism with no singular pose needs no proximal term.
+CLOSINGS = dop853.CLOSINGS | {
+    name: [dop853.Closing(each.gain, 0, 1) for each in dop853.CLOSINGS[name]] for name in ("falling_rocker", "andrews")
+}
+
 
 def _derive(linkage: Linkage) -> tuple[Callable[..., list], Callable[..., list]]:
     """A function for the columns of this system, and one for the watched points.
@@ -97,4 +102,4 @@ def load(problem: Dynamics | Kinematics) -> Entry:
     def arrange(columns: list) -> np.ndarray:
         return np.transpose(np.broadcast_arrays(*columns)).reshape(len(problem.times), len(linkage.watched), -1)
 
-    return Entry(dop853.settings(problem.name, run), arrange)
+    return Entry(dop853.settings(problem.name, run, CLOSINGS), arrange)
