@@ -1,0 +1,87 @@
+"""The motions that a page can play: one for each drive's sweep, or one run in time, or else a still pose."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from linkwright import scene
+from linkwright.analyses.sweep import sweep
+from linkwright.errors import AnalysisError, ModelError
+from linkwright.model.model import Model
+from linkwright.reporting.drawing import drawing
+from linkwright.reporting.markup import amount
+from linkwright.reporting.series import series
+from linkwright.results.motion import Motion
+from linkwright.scene.showing import default_motion, run
+
+MOST_DRIVES = 4
+MOST_ROWS = 10_001
+_POSES = 14_000  # rows times bodies, and
+_VALUES = 170_000  # rows times columns, in one page: together they keep it under 3 MB
+
+
+@dataclass(frozen=True)
+class Choice:
+    """Which motion to show. With neither a drive nor a duration, the model decides."""
+
+    drive: str | None = None
+    duration: float | str | None = None
+    steps: int | None = None
+
+
+def motions_of(model: Model, choice: Choice) -> tuple[list[Motion], list[str]]:
+    """The motions, and notes on what is missing. One that was asked for by name is not allowed to be."""
+    if choice.drive is not None and choice.duration is not None:
+        raise ModelError("Give either a drive to sweep or a duration to simulate, but not both.")
+    drives = list(model.mechanism.drives)[:MOST_DRIVES]
+    room = _POSES // ((len(model.mechanism.bodies) + 4) * max(1, len(drives)))
+    steps = choice.steps if choice.steps is not None else next((n for n in (720, 360, 180, 90) if n <= room), 36)
+    if choice.drive is not None:
+        return [sweep(model, drive=choice.drive, steps=steps)], []
+    first, notes = default_motion(model, steps) if choice.duration is None else run(model, choice.duration, steps)
+    if first is None:
+        return [], notes
+    motions = [first]
+    for drive in drives[1:] if first.drive else ():
+        try:
+            motions.append(sweep(model, drive=drive, steps=steps))
+        except AnalysisError as error:
+            notes.append(f"There is no sweep of {drive}. {error}")
+    return motions, notes
+
+
+def clips(model: Model, motions: list[Motion], limited: bool) -> list[dict[str, Any]]:
+    """`limited` leaves out the lesser columns of a large model."""
+    if not motions:
+        return [{"name": "", "caption": "", "drawing": drawing(scene.of_model(model), model)}]
+    if (rows := len(motions[0])) > MOST_ROWS:
+        raise ModelError(f"A report holds at most {MOST_ROWS - 1:,} steps, and this motion has {rows - 1:,}.")
+    return [_clip(motion, _VALUES * (1 if limited else 20) // (rows * len(motions))) for motion in motions]
+
+
+def _clip(motion: Motion, most_columns: int) -> dict[str, Any]:
+    shown = scene.of_motion(motion)
+    clip = {"name": motion.drive or "", "caption": caption(motion), "drawing": drawing(shown, motion.model, motion)}
+    if motion.abscissa is None or len(motion) == 1:
+        return clip
+    closes = all(np.allclose(path[0], path[-1], 0, 1e-6 * shown.size) for path in shown.points.values())
+    in_time = motion.abscissa.name == "t"
+    seconds = float(np.clip(np.ptp(motion.abscissa.values), 5, 20)) if in_time else 6.0 if closes else 3.0
+    return clip | series(motion, most_columns) | {"seconds": seconds, "returns": not (closes or in_time)}
+
+
+def caption(motion: Motion) -> str:
+    model, x = motion.model, motion.abscissa
+    if x is None:
+        return "A structure at rest"
+    low, high = (amount(end, *model.units.unit_for(x.dimension), 4) for end in (x.values[0], x.values[-1]))
+    if motion.drive is None:
+        return f"Simulation from {low} to {high}"
+    drive, span = model.mechanism.drives[motion.drive], f"{x.name} from {low} to {high}"
+    if motion.static or (drive.speed is None and drive.motion is None):
+        return f"Static sweep of {drive.name}: {span}"
+    if drive.speed is None:
+        return f"Sweep of {drive.name} by its motion law: {span}"
+    speed = amount(model.evaluate(drive.speed)[0], *model.units.unit_for(drive.on.dimension.rate()))
+    return f"Sweep of {drive.name} at {speed}: {span}"

@@ -1,0 +1,61 @@
+"""Everything that a page says about one model."""
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from linkwright.analyses.check import check
+from linkwright.errors import AnalysisError
+from linkwright.model.model import Model
+from linkwright.reporting.clips import Choice, caption, clips, motions_of
+from linkwright.reporting.listing import model_text
+from linkwright.reporting.markup import Html, join, section, tag
+from linkwright.reporting.sizing import Tables
+from linkwright.results.motion import Motion
+from linkwright.results.text import _check_lines, plural
+
+
+class Content(NamedTuple):
+    title: str
+    facts: str
+    notes: list[str]  # what is not shown, and why
+    sections: dict[str, Html]  # by the name of their place in web/page.html
+    data: dict[str, Any]  # what the script draws
+
+
+def content_of(subject: Model | Motion, choice: Choice) -> Content:
+    model = subject.model if isinstance(subject, Motion) else subject
+    motions, notes = ([subject], []) if isinstance(subject, Motion) else motions_of(model, choice)
+    played = clips(model, motions, limited=subject is model and choice.steps is None)
+    if omitted := played[0].get("omitted"):
+        notes.append(f"To keep the page small, its plots leave out {plural(omitted, 'lesser column')}.")
+    mechanism = model.mechanism
+    count = len(mechanism.bodies) - 1
+    facts = ["Spatial" if mechanism.spatial else "Planar", f"{count} moving {'body' if count == 1 else 'bodies'}"]
+    try:
+        checked = check(model)
+        facts.append(f"mobility {checked.mobility}")
+        findings = tag("dl", *_findings(_check_lines(checked)))
+    except AnalysisError as error:
+        findings = Html()
+        notes += [str(error)] * (not any(str(error) in note for note in notes))
+    tables = [Tables(motion, i) for i, motion in enumerate(motions)]
+    sections = {
+        "notes": join(tag("p", note) for note in notes),
+        "findings": section("findings", "Findings", findings),
+        "sizing": section("sizing", "Sizing", *_by_motion(motions, [each.sizing() for each in tables])),
+        "ranges": section("ranges", "Motion", *_by_motion(motions, [each.ranges() for each in tables])),
+        "source": section("source", "Model", model_text(model)),
+    }
+    return Content(model.name or "Mechanism", " · ".join(facts), notes, sections, {"clips": played})
+
+
+def _findings(lines: Iterator[tuple[str, str]]) -> Iterator[Html]:
+    for line, indented in lines:
+        term, _, text = ("", "", line) if indented else line.partition(": ")
+        yield join([tag("dt", term) if term else "", tag("dd", text)])
+
+
+def _by_motion(motions: list[Motion], parts: list[Html]) -> Iterator[Html]:
+    for motion, part in zip(motions, parts):
+        if part:
+            yield join([tag("p", caption(motion), class_="of") if len(motions) > 1 else "", tag("div", part, class_="tables")])

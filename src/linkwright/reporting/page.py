@@ -1,0 +1,58 @@
+"""One HTML file from the content, the template, the styles and the scripts."""
+
+import base64
+import hashlib
+import json
+import re
+from collections import defaultdict
+from importlib.metadata import version
+from pathlib import Path
+from string import Template
+
+from linkwright.reporting.content import Content
+from linkwright.reporting.markup import Html, join, tag
+
+_WEB = Path(__file__).parent / "web"
+_IMPORT = re.compile(r'^import .* from "\./(.*)";\n', re.MULTILINE)
+
+
+def _read(name: str) -> str:
+    return (_WEB / name).read_text(encoding="utf-8")
+
+
+def _bundle(name: str, seen: set[str]) -> str:
+    """A module after those that it imports, all in one scope, since a file on disk cannot load others."""
+    if name in seen:
+        return ""
+    seen.add(name)
+    text = _read(name)
+    own = re.sub(r"^export ", "", _IMPORT.sub("", text), flags=re.MULTILINE)
+    return "".join(_bundle(needed, seen) for needed in _IMPORT.findall(text)) + f"\n{own}"
+
+
+def _library(name: str, script: str) -> str:
+    return f"/* {name}\n{_read(f'vendor/{name}.LICENSE')}*/\n{_read(f'vendor/{script}')}"
+
+
+def _digest(text: str) -> str:
+    return f"'sha256-{base64.b64encode(hashlib.sha256(text.encode()).digest()).decode()}'"
+
+
+def page(content: Content, live: bool = False) -> str:
+    """The browser is told to run these scripts alone, and to fetch nothing, except from a live page's own server."""
+    scripts = [_library("uPlot", "uPlot.iife.min.js")]
+    if live or content.data["clips"][0]["drawing"]["spatial"]:
+        scripts.append(_library("three", "three.min.js"))
+    scripts.append('"use strict";\n{' + _bundle("live.js" if live else "report.js", set()) + "}\n")
+    policy = f"default-src 'none'; img-src data:; style-src 'unsafe-inline'; script-src {' '.join(map(_digest, scripts))}"
+    data = json.dumps(content.data, allow_nan=False, separators=(",", ":")).replace("<", "\\u003c")
+    fields = {
+        "policy": policy + "; connect-src 'self'" * live,
+        "style": _read("vendor/uPlot.min.css") + _read("page.css") + _read("figure.css"),
+        "title": join([content.title]),
+        "facts": join([content.facts]),
+        "version": version("linkwright"),
+        "data": data,
+        "scripts": "\n".join(tag("script", Html(script)) for script in scripts),
+    }
+    return Template(_read("page.html")).substitute(defaultdict(str, content.sections | fields))

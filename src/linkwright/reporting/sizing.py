@@ -1,0 +1,110 @@
+"""Tables about a motion: efforts and forces to size parts by, the ranges of its main quantities, and its events."""
+
+import math
+from collections.abc import Sequence
+
+from linkwright import dimensions as dim
+from linkwright.errors import listing
+from linkwright.reporting.markup import Html, amount, join, table, tag
+from linkwright.reporting.series import quiet
+from linkwright.results.motion import Motion, Statistics
+from linkwright.results.text import chosen_columns
+
+_MOST = 30  # lines in a table
+_EFFORTS = (".effort", ".power", ".magnitude")
+
+
+class Tables:
+    def __init__(self, motion: Motion, clip: int) -> None:
+        self.motion, self.clip = motion, clip
+        main, self.forces = chosen_columns(motion.model, motion.source.names)
+        self.efforts = [name for name in main if name.endswith(_EFFORTS)]
+        self.others = [name for name in main if name not in self.efforts]
+
+    def _value(self, name: str, value: float) -> str:
+        return amount(value, *self.motion.model.units.unit_for(self.motion.dimension(name)))
+
+    def _place(self, at: float) -> str:
+        """A button that takes the animation there."""
+        x = self.motion.abscissa
+        if x is None or math.isnan(at):
+            return "–"
+        unit, size = self.motion.model.units.unit_for(x.dimension)
+        text = amount(0.0 if abs(at) < 1e-7 * abs(x.values).max() else at, unit, size)
+        return tag("button", text, class_="place", data_clip=self.clip, data_at=at / size, title="Show this pose")
+
+    def _peaks(self, names: Sequence[str]) -> list[tuple[str, float, float, Statistics]]:
+        """Each one's value of the largest size, and where that is."""
+        return [
+            (name, *((s.min, s.min_at) if abs(s.min) > abs(s.max) * (1 + 1e-9) else (s.max, s.max_at)), s)
+            for name, s in zip(names, self.motion.statistics(names))
+        ]
+
+    def sizing(self) -> Html:
+        if len(self.motion) == 1:
+            tensions = [name for name in self.motion if name.endswith(".tension")]
+            names = [*self.efforts, *self.forces, *tensions * bool(self.forces)]
+            return join([self._values(names, "Forces"), self._undetermined(names)])
+        assert self.motion.abscissa is not None
+        at = f"at {self.motion.abscissa.name}"
+        efforts = [
+            [name, self._value(name, peak), self._place(place), *(self._mean(name, x) for x in (s.rms, s.mean))]
+            for name, peak, place, s in self._peaks(self.efforts[:_MOST])
+        ]
+        ranked = sorted(self._peaks(self.forces), key=lambda found: math.inf if math.isnan(found[1]) else -found[1])
+        forces = [
+            [name.removesuffix(".f"), self._value(name, peak), self._place(place), self._mean(name, s.rms)]
+            for name, peak, place, s in ranked[:_MOST]
+        ]
+        return join(
+            [
+                table(["", "peak", at, "RMS", "mean"], efforts, "Efforts and power"),
+                table(["body.pin, or joint", "peak", at, "RMS"], forces, "Forces at pins and joints"),
+                _more(len(ranked), "smaller forces"),
+                self._undetermined([*self.efforts, *self.forces]),
+            ]
+        )
+
+    def _mean(self, name: str, value: float) -> str:
+        return "–" if math.isnan(value) else self._value(name, value)
+
+    def _values(self, names: Sequence[str], caption: str) -> Html:
+        names = names[: 3 * _MOST]
+        rows = [[name, self._value(name, x)] for name, x in zip(names, quiet(self.motion, names)[:, 0])]
+        return table(["", "value"], rows, caption)
+
+    def _undetermined(self, names: Sequence[str]) -> Html:
+        if not (blank := self.motion.undetermined_among(names)):
+            return Html()
+        return tag("p", f"Undetermined: {listing(blank['columns'])}. The reason: {blank['reason']}", class_="aside")
+
+    def ranges(self) -> Html:
+        motion, x = self.motion, self.motion.abscissa
+        if x is None or len(motion) == 1:
+            return self._values(self.others, "Pose")
+        names = [name for name in self.others if name != x.name][:_MOST]
+        rows = [
+            [name, self._value(name, s.min), self._place(s.min_at), self._value(name, s.max), self._place(s.max_at)]
+            for name, s in zip(names, motion.statistics(names))
+        ]
+        events = [[self._place(event["at"]), event["message"]] for event in motion.events[:_MOST]]
+        return join(
+            [
+                table(["", "least", f"at {x.name}", "greatest", f"at {x.name}"], rows, "Ranges"),
+                table([f"at {x.name}", ""], events, "Events", words=2),
+                _more(len(motion.events), "later events"),
+                self._accuracy(),
+            ]
+        )
+
+    def _accuracy(self) -> Html:
+        if self.motion.kind != "simulate" or not (held := self.motion.accuracy) or math.isnan(held["energy"]):
+            return Html()
+        misfit = amount(held["constraints"], *self.motion.model.units.unit_for(dim.LENGTH), 1)
+        energy = amount(held["energy"], "J", digits=1)
+        text = f"Energy, less the work supplied, held to {energy}, and the constraints to {misfit}."
+        return tag("p", text, class_="aside")
+
+
+def _more(count: int, what: str) -> Html:
+    return tag("p", f"{count - _MOST} {what} are not listed.", class_="aside") if count > _MOST else Html()

@@ -1,0 +1,121 @@
+// The axes and curves of one plot, with uPlot. The x values need not rise: any quantity can go against any other.
+
+import { colour, html, hue, onDrag } from "./dom.js";
+import { cheapest, count, numberText } from "./numbers.js";
+
+const TICK_FONT = "11px system-ui, sans-serif";
+
+export class Chart {
+  /** `events` are marked if x is what the rows go along. `seek` is called with the row under a drag. */
+  constructor(element, x, curves, events, seek) {
+    Object.assign(this, { element, x, curves, events });
+    const axis = (column, more) => ({
+      stroke: colour("--soft"),
+      font: TICK_FONT,
+      grid: { stroke: colour("--rule"), width: 1 },
+      ticks: { show: false },
+      values: (_, ticks) => ticks.map((tick) => numberText(tick, 7)),
+      ...(column.unit === "°" ? { incrs: degreeSteps() } : {}),
+      ...more,
+    });
+    const options = {
+      mode: 2,
+      width: element.clientWidth,
+      height: 146,
+      padding: [8, 14, 0, 0],
+      legend: { show: false },
+      cursor: { show: false },
+      scales: { x: { time: false, range: () => spanOf([x], events ? 0 : 0.04) }, y: { range: () => spanOf(curves, 0.08) } },
+      axes: [axis(x, { size: 24, space: 48 }), axis(curves[0], { size: 54, space: 26 })],
+      series: [{}, ...curves.map((curve, i) => ({ stroke: colour(hue(i)), width: 1.8, paths: (plot) => this.#path(plot, curve) }))],
+      hooks: { drawAxes: [(plot) => this.#markEvents(plot)], draw: [() => this.point(this.row ?? 0)] },
+    };
+    this.hair = html("div", { class: "hair" });
+    this.beads = curves.map((_, i) => html("div", { class: "bead", style: `--own: var(${hue(i)})` }));
+    this.plot = new uPlot(options, [null, ...curves.map((curve) => [x.values, curve.values])], element);
+    this.plot.over.append(this.hair, ...this.beads);
+    onDrag(this.plot.over, (start) => {
+      const move = ([left, top]) =>
+        seek(cheapest(count(x.values.length), (row) => {
+          const [across, down] = this.#place(curves[0], row);
+          return Math.hypot(across - left, events ? 0 : down - top);
+        }));
+      move(start);
+      return move;
+    });
+  }
+
+  /** Puts the cursor at a row. */
+  point(row) {
+    this.row = row;
+    this.curves.forEach((curve, i) => {
+      const [left, top] = this.#place(curve, row);
+      this.beads[i].hidden = !(top >= 0 && top <= this.plot.bbox.height / uPlot.pxRatio && Number.isFinite(left));
+      this.beads[i].style.translate = `${left}px ${top}px`;
+      this.hair.style.translate = `${left}px`;
+    });
+    this.hair.hidden = !this.events;
+  }
+
+  #place(curve, row, onCanvas = false) {
+    return [this.plot.valToPos(this.x.values[row], "x", onCanvas), this.plot.valToPos(curve.values[row], "y", onCanvas)];
+  }
+
+  #path(plot, curve) {
+    const [stroke, clip] = [new Path2D(), new Path2D()];
+    const breaks = new Set([...(curve.breaks ?? []), ...(this.x.breaks ?? [])]);
+    let joined = false;
+    for (const row of count(curve.values.length)) {
+      const place = this.#place(curve, row, true).map((pixels) => Math.sign(pixels) * Math.min(Math.abs(pixels), 1e6));
+      const known = place.every(Number.isFinite);
+      if (known) stroke[joined ? "lineTo" : "moveTo"](...place);
+      joined = known && !breaks.has(row);
+    }
+    clip.rect(plot.bbox.left, plot.bbox.top, plot.bbox.width, plot.bbox.height);
+    return { stroke, clip };
+  }
+
+  #markEvents({ ctx, bbox }) {
+    const ratio = uPlot.pxRatio;
+    let written = -Infinity;
+    ctx.save();
+    ctx.strokeStyle = ctx.fillStyle = colour("--load");
+    Object.assign(ctx, { lineWidth: ratio, font: `${10 * ratio}px system-ui, sans-serif`, textBaseline: "top", textAlign: "left" });
+    ctx.setLineDash([3 * ratio, 3 * ratio]);
+    for (const { at, text } of this.events ?? []) {
+      const left = this.plot.valToPos(at, "x", true);
+      const width = ctx.measureText(text).width + 4 * ratio;
+      const start = left + width > bbox.left + bbox.width ? left - width : left + 4 * ratio;
+      ctx.globalAlpha = this.events.length > 12 ? 0.3 : 0.7;
+      ctx.stroke(new Path2D(`M${left} ${bbox.top}v${bbox.height}`));
+      ctx.globalAlpha = 1;
+      if (start > written && this.events.length <= 12) {
+        ctx.fillText(text, start, bbox.top);
+        written = start + width;
+      }
+    }
+    ctx.restore();
+    if (this.curves.every((curve) => !curve.values.some(Number.isFinite))) {
+      this.plot.over.append(html("p", { class: "against", style: "margin-top: 44px" }, "Undetermined all along"));
+    }
+  }
+}
+
+/** Steps that divide a turn. */
+function degreeSteps() {
+  const decades = (from, to) => count(to - from).flatMap((i) => [1, 2, 5].map((digit) => Number(`${digit}e${from + i}`)));
+  return [...decades(-9, 1), 10, 15, 30, 45, 90, 180, ...decades(0, 6).map((turns) => 360 * turns)];
+}
+
+/** The range of an axis. A curve with no bound runs off it, and one that only rounding moves is flat. */
+function spanOf(columns, margin) {
+  const ends = columns.flatMap(({ values, breaks }) => {
+    const sorted = values.filter(Number.isFinite).sort();
+    const cut = breaks ? Math.floor(0.06 * sorted.length) : 0;
+    return sorted.length ? [sorted[cut], sorted.at(-1 - cut)] : [];
+  });
+  const [low, high] = ends.length ? [Math.min(...ends), Math.max(...ends)] : [0, 0];
+  const size = Math.max(Math.abs(low), Math.abs(high));
+  const room = high - low > 2e-6 * size ? margin * (high - low) : 0.1 * size || 1;
+  return [low - room, high + room];
+}

@@ -1,0 +1,85 @@
+// The view of a planar mechanism, in SVG. It has the same methods as DeepView.
+
+import { onDrag, polyline, svg } from "./dom.js";
+import { boxAround, cheapest, clamp, count, minus, norm, plus, scaled } from "./numbers.js";
+
+export class FlatView {
+  #zoom = 1;
+  #pan = [0, 0];
+
+  /** `redraw` is called when the user moves the view, and `seek` when the user drags the mechanism. */
+  constructor(redraw, seek) {
+    this.redraw = redraw;
+    this.world = svg("g");
+    this.element = svg("svg", { class: "flat" }, this.world);
+    onDrag(this.element, (start) => this.#grab(start, seek) ?? this.#shift(start));
+    this.element.addEventListener("wheel", (event) => {
+      if (!event.ctrlKey && !event.metaKey) return;
+      event.preventDefault();
+      this.zoom(Math.exp(-clamp(event.deltaY, -30, 30) / 120));
+    });
+  }
+
+  load(mechanism) {
+    this.mechanism = mechanism;
+    const path = (role, frame, d) => svg("path", { class: role, style: `--own: var(${mechanism.hueOf(frame)})`, d });
+    this.paths = mechanism.shapes.map(({ role, frame, paths, closed }) =>
+      path(role, frame, paths.map((points) => polyline(points) + (closed ? "Z" : "")).join("")),
+    );
+    this.traces = svg("g", {}, ...mechanism.traces.map((trace) => path("trace", trace.frame, polyline(trace.path))));
+    this.world.replaceChildren(this.traces, ...this.paths);
+    this.boxes = { whole: boxAround(mechanism.whole), near: boxAround(mechanism.near) };
+  }
+
+  draw(row, size, layers) {
+    const { mechanism } = this;
+    const [low, high] = layers.follow ? this.boxes.near : this.boxes.whole;
+    const margin = Math.min(46, 0.09 * size[0]) * (layers.follow ? 1.8 : 1);
+    const fit = Math.min(...size.map((side, i) => (side - 2 * margin) / Math.max(high[i] - low[i], 30)));
+    const middle = plus(scaled(plus(low, high), 0.5), layers.follow ? mechanism.middle(row) : [0, 0]);
+    Object.assign(this, { row, size, scale: fit * this.#zoom, center: plus(middle, this.#pan) });
+    const [x, y] = this.project([0, 0]);
+    this.element.setAttribute("viewBox", `0 0 ${size.join(" ")}`);
+    this.world.setAttribute("transform", `matrix(${this.scale} 0 0 ${-this.scale} ${x} ${y})`);
+    this.traces.style.display = layers.paths ? "" : "none";
+    const matrices = mechanism.frames.map((_, frame) => {
+      const [origin, along, across] = mechanism.pose(frame, row);
+      return `matrix(${[along, across, origin].map((v) => `${v[0]} ${v[1]}`).join(" ")})`;
+    });
+    mechanism.shapes.forEach(({ frame }, i) => this.paths[i].setAttribute("transform", matrices[frame]));
+  }
+
+  project([x, y]) {
+    return [this.size[0] / 2 + this.scale * (x - this.center[0]), this.size[1] / 2 - this.scale * (y - this.center[1])];
+  }
+
+  /** With no factor, back to the first view. */
+  zoom(factor) {
+    this.#zoom = factor ? clamp(this.#zoom * factor, 0.3, 200) : 1;
+    if (!factor) this.#pan = [0, 0];
+    this.element.classList.toggle("zoomed", this.#zoom > 1);
+    this.redraw();
+  }
+
+  restyle() {}
+
+  #shift(start) {
+    const before = this.#pan;
+    return (now) => {
+      this.#pan = plus(before, [start[0] - now[0], now[1] - start[1]], 1 / this.scale);
+      this.redraw();
+    };
+  }
+
+  /** Dragging a moving point finds the nearby row that brings it closest to the pointer. */
+  #grab(start, seek) {
+    const { mechanism } = this;
+    const distance = ({ frame, at }, row, to) => norm(minus(this.project(mechanism.place(frame, at, row)), to));
+    const point = cheapest(mechanism.points.filter((each) => each.frame), (each) => distance(each, this.row, start));
+    if (!point || mechanism.rows === 1 || mechanism.travels || distance(point, this.row, start) > 22) return null;
+    const apart = (row) => Math.min(Math.abs(row - this.row), mechanism.rows - Math.abs(row - this.row));
+    seek(this.row);
+    return (now) =>
+      seek(cheapest(count(mechanism.rows), (row) => distance(point, row, now) + (60 * apart(row)) / mechanism.rows));
+  }
+}

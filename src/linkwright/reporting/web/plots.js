@@ -1,0 +1,108 @@
+// The list of plots, and the choice of what each one shows.
+
+import { Chart } from "./chart.js";
+import { html, hue, iconButton } from "./dom.js";
+import { amountText, unpack } from "./numbers.js";
+
+const MOST_CURVES = 7;
+
+export class Plots {
+  #chosen = new Map(); // for each clip that the user has changed: its plots, each { x, curves }
+  #charts = [];
+  #readouts = [];
+  #row = 0;
+
+  constructor(element, seek) {
+    Object.assign(this, { element, seek });
+    new ResizeObserver(() => this.width !== element.clientWidth && requestAnimationFrame(() => this.draw())).observe(element);
+  }
+
+  load(clip) {
+    this.clip = clip;
+    const columns = (clip.columns ?? []).map((each) => ({ ...each, values: unpack(each.values, clip.drawing.rows) }));
+    this.columns = new Map(columns.map((column) => [column.name, column]));
+    [this.along] = columns;
+    const known = (name) => this.columns.has(name);
+    const kept = this.#chosen.get(clip.name)?.filter((plot) => known(plot.x) && plot.curves.every(known));
+    this.plots = kept?.length ? kept : (clip.plots ?? []).map((curves) => ({ x: this.along.name, curves }));
+    this.draw();
+  }
+
+  draw() {
+    for (const chart of this.#charts) chart.plot.destroy();
+    [this.#charts, this.#readouts] = [[], []];
+    const cards = this.plots.map((plot) => this.#card(plot));
+    const add = () => this.#change(() => this.plots.push({ x: this.along.name, curves: [this.#unplotted()] }));
+    this.element.replaceChildren(...cards, ...(this.along ? [html("button", { class: "add", onclick: add }, "Add a plot")] : []));
+    this.width = this.element.clientWidth;
+    this.#charts = this.plots.map(({ x, curves }, i) => {
+      const events = x === this.along.name ? this.clip.events : null;
+      const columns = curves.map((name) => this.columns.get(name));
+      return new Chart(cards[i].querySelector(".chart"), this.columns.get(x), columns, events, this.seek);
+    });
+    this.point(Math.min(this.#row, this.clip.drawing.rows - 1));
+  }
+
+  point(row) {
+    this.#row = row;
+    for (const chart of this.#charts) chart.point(row);
+    for (const [output, column] of this.#readouts) output.textContent = amountText(column.values[row], column.unit);
+  }
+
+  #unplotted() {
+    const shown = this.plots.flatMap((plot) => [plot.x, ...plot.curves]);
+    const varies = ({ name, values }) => name !== "t" && !shown.includes(name) && values.some((x) => Math.abs(x - values[0]) > 0);
+    return ([...this.columns.values()].find(varies) ?? this.along).name;
+  }
+
+  /** Redraws after a change, and leaves the keyboard's focus where it was. */
+  #change(make) {
+    const controls = () => [...this.element.querySelectorAll("select, button")];
+    const focus = controls().indexOf(document.activeElement);
+    make();
+    this.#chosen.set(this.clip.name, this.plots);
+    this.draw();
+    controls()[focus]?.focus({ preventScroll: true });
+  }
+
+  #card(plot) {
+    const unitOf = (name) => this.columns.get(name).unit;
+    const all = [...this.columns.keys()];
+    const alike = all.filter((name) => unitOf(name) === unitOf(plot.curves[0]) && !plot.curves.includes(name));
+    const curves = plot.curves.map((name, i) => {
+      const output = html("output", { "aria-live": "off" });
+      this.#readouts.push([output, this.columns.get(name)]);
+      const pick = this.#pick(name, name, "Quantity", all, plot.curves.length > 1 && "Remove this curve", (chosen) => {
+        const others = plot.curves.toSpliced(i, 1, ...(chosen ? [chosen] : []));
+        plot.curves = [...new Set(others.filter((other) => !chosen || unitOf(other) === unitOf(chosen)))];
+      });
+      return html("span", { class: "curve", style: `--own: var(${hue(i)})` }, pick, output);
+    });
+    const more = this.#pick("+", "", "Add a curve", alike, "Add a curve", (chosen) => plot.curves.push(chosen));
+    more.classList.add("more");
+    more.hidden = !alike.length || plot.curves.length >= MOST_CURVES;
+    const remove = iconButton("remove", "Remove this plot", () => this.#change(() => this.plots.splice(this.plots.indexOf(plot), 1)));
+    const title = unitOf(plot.x) ? `${plot.x} (${unitOf(plot.x)})` : plot.x;
+    const against = this.#pick(title, plot.x, "Against", all, false, (chosen) => (plot.x = chosen));
+    return html(
+      "div",
+      { class: "plot" },
+      html("div", { class: "legend" }, ...curves, more, remove),
+      html("div", { class: "chart" }),
+      html("div", { class: "against" }, against),
+    );
+  }
+
+  /** Text with a native list laid over it. Names are grouped by what they belong to; `none` names the empty choice. */
+  #pick(text, value, label, names, none, choose) {
+    const select = html("select", { "aria-label": label, title: label }, ...(none ? [new Option(none, "")] : []));
+    const groups = Map.groupBy(names, (name) => /^([^.()]+)\.[\w.]+$/.exec(name)?.[1] ?? "");
+    for (const [owner, members] of groups) {
+      const options = members.map((name) => new Option(name, name));
+      select.append(...(owner ? [html("optgroup", { label: owner }, ...options)] : options));
+    }
+    select.value = value;
+    select.addEventListener("change", () => this.#change(() => choose(select.value)));
+    return html("span", { class: "pick" }, text, select);
+  }
+}
