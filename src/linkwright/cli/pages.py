@@ -1,3 +1,77 @@
 """The commands report and view."""
 
-COMMANDS = ()
+import sys
+from contextlib import suppress
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from linkwright.cli.options import File, Json, Set, open_model, print_json, spare
+
+Drive = Annotated[str | None, typer.Option(metavar="NAME", help="Show the sweep of this drive alone.")]
+Duration = Annotated[str | None, typer.Option(metavar="TIME", help="Show a simulation of this length.")]
+Steps = Annotated[int | None, typer.Option(metavar="N", help="Show N + 1 poses; up to 720 steps by default.")]
+
+
+def report(
+    file: File,
+    output: Annotated[
+        Path | None, typer.Option("--output", "-o", metavar="PATH", help="By default, FILE with the ending .html.")
+    ] = None,
+    drive: Drive = None,
+    duration: Duration = None,
+    steps: Steps = None,
+    changes: Set = None,
+    json: Json = False,
+) -> None:
+    """One offline HTML page: the motion, plots, findings, sizing and equations."""
+    model = open_model(file, changes)
+    output = output or file.with_suffix(".html")
+    spare(file, output)
+    from linkwright.reporting.report import report
+    from linkwright.results.text import paragraph, printable
+
+    result = report(model, output, drive=drive, duration=duration, steps=steps)
+    if json:
+        print_json({"output": str(output), "sections": result.sections, "notes": result.notes})
+        return
+    print(printable(f"Wrote {output}"))
+    for note in result.notes:
+        print(printable(paragraph(f"Note: {note}")), file=sys.stderr)
+
+
+def view(
+    file: File,
+    port: Annotated[int, typer.Option(metavar="N", min=0, max=65535, help="0 is any free one.")] = 0,
+    browser: Annotated[bool, typer.Option(help="Open the page in the browser.")] = True,
+    drive: Drive = None,
+    duration: Duration = None,
+    steps: Steps = None,
+    changes: Set = None,
+    json: Json = False,
+) -> None:
+    """The report, live: it redraws when the file is saved or a slider moves."""
+    import threading
+    import webbrowser
+
+    from linkwright.files import read_text
+    from linkwright.reporting.clips import Choice
+    from linkwright.reporting.server import Server
+    from linkwright.reporting.watching import Watched
+    from linkwright.results.text import printable
+
+    read_text(file)  # a mistake in the file is shown in the page, but a wrong path is refused here
+    watched = Watched(file, lambda: open_model(file, changes), Choice(drive, duration, steps, hurried=True))
+    with Server(watched, port) as server, suppress(KeyboardInterrupt):
+        if json:
+            print_json({"url": server.url})
+        else:
+            print(printable(f"Showing {file} at {server.url}\nSave the file to redraw it. Ctrl-C stops."))
+        sys.stdout.flush()
+        if browser:  # a browser in the terminal does not return until it is closed
+            threading.Thread(target=webbrowser.open, args=[server.url], daemon=True).start()
+        server.serve_forever()
+
+
+COMMANDS = (report, view)

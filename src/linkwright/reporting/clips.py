@@ -13,7 +13,7 @@ from linkwright.reporting.drawing import drawing
 from linkwright.reporting.markup import amount
 from linkwright.reporting.series import series
 from linkwright.results.motion import Motion
-from linkwright.scene.showing import default_motion, run
+from linkwright.scene.showing import PATIENCE, default_motion, run
 
 MOST_DRIVES = 4
 MOST_ROWS = 10_001
@@ -28,6 +28,7 @@ class Choice:
     drive: str | None = None
     duration: float | str | None = None
     steps: int | None = None
+    hurried: bool = False  # for a live page: a slow run of no stated duration is cut shorter
 
 
 def motions_of(model: Model, choice: Choice) -> tuple[list[Motion], list[str]]:
@@ -39,7 +40,10 @@ def motions_of(model: Model, choice: Choice) -> tuple[list[Motion], list[str]]:
     steps = choice.steps if choice.steps is not None else next((n for n in (720, 360, 180, 90) if n <= room), 36)
     if choice.drive is not None:
         return [sweep(model, drive=choice.drive, steps=steps)], []
-    first, notes = default_motion(model, steps) if choice.duration is None else run(model, choice.duration, steps)
+    if choice.duration is not None:
+        first, notes = run(model, choice.duration, steps)
+    else:
+        first, notes = default_motion(model, steps, PATIENCE / (3 if choice.hurried else 1))
     if first is None:
         return [], notes
     motions = [first]

@@ -58,4 +58,6 @@ def _findings(lines: Iterator[tuple[str, str]]) -> Iterator[Html]:
 def _by_motion(motions: list[Motion], parts: list[Html]) -> Iterator[Html]:
     for motion, part in zip(motions, parts):
         if part:
-            yield join([tag("p", caption(motion), class_="of") if len(motions) > 1 else "", tag("div", part, class_="tables")])
+            yield join(
+                [tag("p", caption(motion), class_="of") if len(motions) > 1 else "", tag("div", part, class_="tables")]
+            )

@@ -113,7 +113,10 @@ def _arrows(scene: Scene, motion: Motion | None) -> list[tuple[str, sh.Arrow, Di
         forces |= {f"{body}.{point}": point for body in (owners[1:] if len(owners) == 2 else owners) if body != GROUND}
     forces |= {name: j.at for name, j in mechanism.joints.items() if j.at and j.at not in j.shared and not j.moves}
     moving = {point: point for point, path in scene.points.items() if np.ptp(path, axis=0).any()}
-    for kind, places, letter, dimension in (("force", forces, "f", dim.FORCE), ("velocity", moving, "v", dim.LENGTH.rate())):
+    for kind, places, letter, dimension in (
+        ("force", forces, "f", dim.FORCE),
+        ("velocity", moving, "v", dim.LENGTH.rate()),
+    ):
         names = [name for name in places if f"{name}.{letter}x" in known][:_MOST_ARROWS]
         keys = [f"{name}.{letter}{axis}" for name in names for axis in axes]
         for name, values in zip(names, quiet(motion, keys).reshape(len(names), len(axes), scene.rows)):

@@ -19,9 +19,7 @@ def model_text(model: Model) -> Html:
         parts += [text[done : token.start()], tag("span", token[0], class_=token.lastgroup)]
         done = token.end()
     rest = f"Its last {len(whole) - _LONGEST:,} characters are left out."
-    return join(
-        [tag("pre", *parts, text[done:]), tag("p", rest, class_="aside") if len(whole) > _LONGEST else ""]
-    )
+    return join([tag("pre", *parts, text[done:]), tag("p", rest, class_="aside") if len(whole) > _LONGEST else ""])
 
 
 def sliders(model: Model) -> list[dict[str, Any]]:
@@ -35,6 +33,14 @@ def sliders(model: Model) -> list[dict[str, Any]]:
         step = 10.0 ** math.floor(math.log10(reach / 20))
         low, high = (float(f"{step * round(end / step):.12g}") for end in (value - reach, value + reach))
         found.append(
-            {"name": name, "value": value, "unit": unit, "label": unit_text(unit), "min": low, "max": high, "step": step}
+            {
+                "name": name,
+                "value": value,
+                "unit": unit,
+                "label": unit_text(unit),
+                "min": low,
+                "max": high,
+                "step": step,
+            }
         )
     return found

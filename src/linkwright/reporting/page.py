@@ -44,7 +44,9 @@ def page(content: Content, live: bool = False) -> str:
     if live or content.data["clips"][0]["drawing"]["spatial"]:
         scripts.append(_library("three", "three.min.js"))
     scripts.append('"use strict";\n{' + _bundle("live.js" if live else "report.js", set()) + "}\n")
-    policy = f"default-src 'none'; img-src data:; style-src 'unsafe-inline'; script-src {' '.join(map(_digest, scripts))}"
+    policy = (
+        f"default-src 'none'; img-src data:; style-src 'unsafe-inline'; script-src {' '.join(map(_digest, scripts))}"
+    )
     data = json.dumps(content.data, allow_nan=False, separators=(",", ":")).replace("<", "\\u003c")
     fields = {
         "policy": policy + "; connect-src 'self'" * live,

@@ -41,7 +41,9 @@ def series(motion: Motion, most: int) -> dict[str, Any]:
     return {
         "columns": columns,
         "omitted": len({x.name, *motion}) - len(names),
-        "plots": _first_plots(motion, [name for name in main if name in kept], [f for f in forces if f in kept], values),
+        "plots": _first_plots(
+            motion, [name for name in main if name in kept], [f for f in forces if f in kept], values
+        ),
         "events": [{"at": e["at"] / size, "text": e.get("name") or e["kind"]} for e in motion.events[:MOST_EVENTS]],
     }
 
@@ -79,7 +81,9 @@ def _first_plots(motion: Motion, main: list[str], forces: list[str], values: dic
             plots.setdefault(name if own else motion.dimension(name), []).append(name)
     ranked = sorted(filter(tells, forces), key=lambda name: -np.nanmedian(values[name]))
     chosen = [curves[:3] for curves in plots.values()][: 2 if ranked else 3] + [ranked[:3]] * bool(ranked)
-    rates = [name for name in values if name.endswith((".omega", ".speed", "_dot", ".vx", ".vy", ".vz")) and tells(name)]
+    rates = [
+        name for name in values if name.endswith((".omega", ".speed", "_dot", ".vx", ".vy", ".vz")) and tells(name)
+    ]
     rates.sort(key=lambda name: ".v" in name)
     if rates and len(chosen) < 3:
         chosen.append([name for name in rates if motion.dimension(name) == motion.dimension(rates[0])][:3])

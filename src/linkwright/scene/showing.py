@@ -17,7 +17,7 @@ from linkwright.model.model import Model
 from linkwright.results.motion import Motion
 from linkwright.scene.build import of_model
 
-PATIENCE = 2.0  # seconds that a run of no stated duration may take, before it is cut short
+PATIENCE = 0.5  # seconds that a run of no stated duration may take, before it is cut short
 
 
 class Showing(NamedTuple):
@@ -25,7 +25,7 @@ class Showing(NamedTuple):
     notes: list[str]  # why there is none, or why it ends early
 
 
-def default_motion(model: Model, steps: int = 360) -> Showing:
+def default_motion(model: Model, steps: int = 360, patience: float = PATIENCE) -> Showing:
     """Never fails for a valid model. With no motion, `of_model` still has something to draw."""
     try:
         assemble(model)
@@ -45,7 +45,7 @@ def default_motion(model: Model, steps: int = 360) -> Showing:
     if duration is None:
         return Showing(None, notes or ["Nothing sets it moving. Add a drive, a load, gravity or a start speed."])
     undriven = mobility.speeds - np.count_nonzero(mobility.idle) > len(model.mechanism.drives)
-    shown = run(model, duration, steps, PATIENCE)
+    shown = run(model, duration, steps, patience)
     return Showing(shown.motion, notes * (not undriven) + shown.notes)
 
 

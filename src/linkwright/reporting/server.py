@@ -1,0 +1,77 @@
+"""Serves one model's live page to browsers on this machine. No address maps to a file."""
+
+import json
+from contextlib import suppress
+from http import HTTPStatus
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from urllib.parse import parse_qsl
+
+from linkwright.errors import ModelError
+from linkwright.reporting.content import Content
+from linkwright.reporting.page import page
+from linkwright.reporting.watching import Watched
+
+_HEADERS = {
+    "Cache-Control": "no-store",
+    "Content-Security-Policy": "frame-ancestors 'none'",
+    "Cross-Origin-Resource-Policy": "same-origin",
+    "X-Content-Type-Options": "nosniff",
+}
+
+
+class Server(ThreadingHTTPServer):
+    def __init__(self, watched: Watched, port: int = 0) -> None:
+        """Port 0 is any free one."""
+        try:
+            super().__init__(("127.0.0.1", port), _Handler)
+        except OSError as error:
+            raise ModelError(
+                f"Cannot serve on port {port}: {error.strerror}. Leave out --port for a free one."
+            ) from None
+        self.watched = watched
+        self.url = f"http://127.0.0.1:{self.server_port}/"
+        self.hosts = {f"{name}:{self.server_port}".removesuffix(":80") for name in ("127.0.0.1", "localhost")}
+
+
+class _Handler(BaseHTTPRequestHandler):
+    server: Server
+    timeout = 30
+
+    def do_GET(self) -> None:
+        path, _, query = self.path.partition("?")
+        watched = self.server.watched
+        if not self._is_own(path):
+            self._send(HTTPStatus.FORBIDDEN, "text/plain", f"This page is served only as {self.server.url}")
+        elif path == "/":
+            self._send(HTTPStatus.OK, "text/html", page(Content("Linkwright", "Loading…", [], {}, {}), live=True))
+        elif path == "/stamp":
+            self._send_json(watched.stamp())
+        elif path == "/content":
+            self._send_json(watched.content(dict(parse_qsl(query))))
+        else:
+            self._send(HTTPStatus.NOT_FOUND, "text/plain", "There is nothing at this address.")
+
+    def _is_own(self, path: str) -> bool:
+        """Another site can point a name of its own at this machine, or have the browser ask on its behalf."""
+        host = self.headers.get("Host", "").lower()
+        followed_link = path == "/" and self.headers.get("Sec-Fetch-Dest") == "document"
+        return (
+            host in self.server.hosts
+            and self.headers.get("Origin") in (None, f"http://{host}")
+            and (followed_link or self.headers.get("Sec-Fetch-Site") in (None, "none", "same-origin"))
+        )
+
+    def _send_json(self, value: object) -> None:
+        self._send(HTTPStatus.OK, "application/json", json.dumps(value, allow_nan=False))
+
+    def _send(self, status: HTTPStatus, kind: str, text: str) -> None:
+        body = text.encode()
+        self.send_response(status)
+        for name, value in (_HEADERS | {"Content-Type": f"{kind}; charset=utf-8", "Content-Length": len(body)}).items():
+            self.send_header(name, str(value))
+        with suppress(ConnectionError):  # the tab was closed
+            self.end_headers()
+            self.wfile.write(body)
+
+    def log_message(self, format: str, *args: object) -> None:
+        """The page asks several times a second, which is not worth printing."""

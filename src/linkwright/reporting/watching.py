@@ -1,0 +1,65 @@
+"""A model file that is being edited: its page as it stands now, with the sliders' values."""
+
+import math
+import threading
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any
+
+from linkwright.errors import LinkwrightError, ModelError
+from linkwright.model.model import Model
+from linkwright.reporting.clips import Choice
+from linkwright.reporting.content import content_of
+from linkwright.reporting.listing import sliders
+
+
+class Watched:
+    def __init__(self, path: Path, read: Callable[[], Model], choice: Choice) -> None:
+        self._path, self._read, self._choice = path, read, choice
+        self._tables: list[Path] = []
+        self._model: tuple[str, Model] | None = None  # and the stamp that it was read at
+        self._lock = threading.Lock()  # models of one mechanism share their workspace
+
+    def stamp(self) -> str:
+        """Changes when the file, or a table that it reads, is saved."""
+        return " ".join(map(_stamp, (self._path, *self._tables)))
+
+    def model(self) -> Model:
+        stamp = self.stamp()
+        if self._model is None or self._model[0] != stamp:
+            model = self._read()
+            files = [table.file for table in model.spec.tables.values() if table.file]
+            self._tables = [self._path.parent / file.replace("\\", "/") for file in files]
+            self._model = stamp, model
+        return self._model[1]
+
+    def content(self, moved: Mapping[str, str]) -> dict[str, Any]:
+        """The sliders, and the page's content or else the mistake. `moved` holds numbers in the sliders' units."""
+        answer: dict[str, Any] = {}
+        with self._lock:
+            try:
+                model = self.model()
+                answer["sliders"] = sliders(model)
+                changes = {s["name"]: _value(s, moved[s["name"]]) for s in answer["sliders"] if s["name"] in moved}
+                changed = model.with_parameters(**changes) if changes else model
+                return answer | content_of(changed, self._choice)._asdict()
+            except LinkwrightError as error:
+                return answer | {"mistake": str(error)}
+
+
+def _stamp(path: Path) -> str:
+    try:
+        found = path.stat()
+    except OSError:  # some editors remove the file as they save it
+        return "missing"
+    return f"{found.st_mtime_ns}:{found.st_size}:{found.st_ino}"
+
+
+def _value(slider: dict[str, Any], text: str) -> float | str:
+    try:
+        number = float(text)
+    except ValueError:
+        number = math.nan
+    if not math.isfinite(number):
+        raise ModelError(f"parameters.{slider['name']}: a slider's value is a number.")
+    return f"{number:.15g} {slider['unit']}" if slider["unit"] else number
