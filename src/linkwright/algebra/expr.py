@@ -137,7 +137,7 @@ FUNCTIONS: dict[str, Callable[..., float]] = {
     "div": lambda a, b: a / b,
     "pow": math.pow,
     "floor": math.floor,
-    "sign": lambda x: math.copysign(1.0, x) if abs(x) > 0 else x,
+    "sign": lambda x, kink=(): math.copysign(1.0, x) if abs(x) > 0 else x,
     # On the branch nearest its last value. Its data, if any, is the value to start near.
     "angle": lambda y, x, near=0.0: value_of(near) + math.remainder(math.atan2(y, x) - value_of(near), math.tau),
     "piece": piece_index,

@@ -5,17 +5,22 @@ import math
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from linkwright.algebra.expr import Scalar, call, divide, sign, sin
+from linkwright.algebra.expr import Scalar, call, divide, sin
 
 _FAR = 1e100  # an open end; infinity would make NaN in a series
 
 
+def _side(x: Scalar) -> Scalar:
+    """A sign whose data marks it as part of a kink: the function that uses it does not jump."""
+    return call("sign", x, data=(0.0,))
+
+
 def magnitude(x: Scalar) -> Scalar:
-    return x * sign(x)
+    return x * _side(x)
 
 
 def larger(a: Scalar, b: Scalar) -> Scalar:
-    above = 0.5 + 0.5 * sign(a - b)  # exactly 0 or 1, so that no digit of the smaller number is lost
+    above = 0.5 + 0.5 * _side(a - b)  # exactly 0 or 1, so that no digit of the smaller number is lost
     return above * a + (1.0 - above) * b
 
 

@@ -9,12 +9,13 @@ from linkwright.analyses.instance import Instance
 from linkwright.analyses.sampling import Sample
 from linkwright.analyses.trajectory import Trajectory
 from linkwright.results.motion import Accuracy
+from linkwright.system.switching import liftable_rows
 from linkwright.system.system import CONSTRAINTS, System
 
 
 def _keys(system: System) -> tuple[list[Scalar], list[Scalar]]:
-    forces = system.forces
-    gaps = [row.value * system.size for row, on in zip(system.rows, system.mask(*CONSTRAINTS, order=0)) if on]
+    forces, closed = system.forces, system.mask(*CONSTRAINTS, order=0) & ~system.cached(liftable_rows)
+    gaps = [row.value * system.size for row, on in zip(system.rows, closed) if on]
     return [forces.energy, forces.energy - ex.total(forces.potential), *gaps], [ex.total(forces.supplied)]
 
 
@@ -24,7 +25,7 @@ class Audit:
     def __init__(self, instance: Instance) -> None:
         self.states, self.power = instance.system.cached(_keys)
         self.first: float | None = None
-        self.work = self.drift = self.kinetic = self.gap = 0.0
+        self.work = self.lost = self.drift = self.kinetic = self.gap = 0.0
 
     def add(self, trajectory: Trajectory, low: float, high: float) -> None:
         clocks = np.clip(trajectory.clocks, low, high)
@@ -33,18 +34,35 @@ class Audit:
         step[inside] = inside - 1
         s[inside] = trajectory.ends[inside - 1, 1]
         energy, kinetic, *gaps = Sample(trajectory, step, s).values(self.states)
-        work = np.zeros(len(clocks))
+        work, pending = np.zeros(len(clocks)), 0.0
         if low < high and not ex.is_zero(self.power[0]):
             with np.errstate(all="ignore"):
                 ((_, fitted),) = panels.fit(trajectory, low, high, self.power)
             work[1:] = np.bincount(fitted.step, (fitted.values[0] * fitted.rates) @ panels.WEIGHTS, len(clocks) - 1)
+        for when, loss in trajectory.losses:
+            if 0 < when <= high:  # after the end of the step that it closes
+                later = int(clocks.searchsorted(when, "right"))
+                self.lost += loss
+                if later < len(work):
+                    work[later] -= loss
+                else:
+                    pending -= loss
         work = self.work + np.cumsum(work)
         self.first = float(energy[0]) if self.first is None else self.first
-        self.work, self.drift = float(work[-1]), float(np.maximum(self.drift, abs(energy - self.first - work).max()))
+        self.work, self.drift = (
+            float(work[-1]) + pending,
+            float(np.maximum(self.drift, abs(energy - self.first - work).max())),
+        )
         self.kinetic, self.gap = (
             max(self.kinetic, float(kinetic.max())),
             max(self.gap, float(np.abs(gaps).max(initial=0.0))),
         )
 
     def accuracy(self) -> Accuracy:
-        return Accuracy(energy=self.drift, peak_kinetic_energy=self.kinetic, work=self.work, constraints=self.gap)
+        return Accuracy(
+            energy=self.drift,
+            peak_kinetic_energy=self.kinetic,
+            work=self.work + self.lost,
+            impact_losses=self.lost,
+            constraints=self.gap,
+        )

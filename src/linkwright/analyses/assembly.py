@@ -20,8 +20,10 @@ from linkwright.kernel import layout as k
 from linkwright.kernel.layout import Flags, Floats
 from linkwright.model.model import Model
 from linkwright.model.parts import GROUND
-from linkwright.system.programs import FORWARD, PathProgram, targets
+from linkwright.system.programs import PathProgram, targets
+from linkwright.system.settings import FORWARD
 from linkwright.system.sparse import scattered
+from linkwright.system.switching import liftable_rows
 from linkwright.system.system import CONSTRAINTS, System
 
 PATH_TOLERANCE = 1e-15
@@ -34,6 +36,8 @@ class Assembly:
     near: (
         Floats | None
     )  # a pose just before it on the way from the sketch, which tells the branch if the start is singular
+    clear: Flags  # the rows of contacts that [start] puts clear of their planes
+    touching: Floats  # the start pose or, if a contact is clear, the assembled sketch
 
 
 class NoAssembly(AnalysisError):
@@ -108,15 +112,42 @@ def _assemble(model: Model) -> Assembly:
     held = _close(instance, state, plan.unwelded, wished, aims)
     _slide(instance, state, sketch, plan.unwelded | held, aims)
     _capture(instance, "assembled", state)
-    near = None
+    near, touching, liftable = None, state.copy(), system.cached(liftable_rows) & plan.closed
     if plan.asked.any():
-        near = _reach_start(instance, plan, state, aims, held & plan.drives, sketch)
+        try:
+            near = _reach_start(instance, plan, state, aims, [held & plan.drives], sketch, plan.closed)
+        except AnalysisError:
+            if not liftable.any():
+                raise
+            state[:] = touching
+            _reach_start(instance, plan, state, aims, [liftable, held & plan.drives], sketch, plan.closed & ~liftable)
+            if (instance.linearise(state)[0][liftable] < -1e-9).any():
+                raise
+    clear = liftable & (instance.linearise(state)[0] > 1e-9) if liftable.any() else liftable
     state[system.ANGLES][plan.wrapped] = 1e-9
     instance.wind(state)
     if near is not None:
         near[system.ANGLES] = state[system.ANGLES]
         instance.wind(near)
-    return Assembly(instance, state, near)
+    return Assembly(instance, state, near, clear, touching if clear.any() else state)
+
+
+def check_clearances(assembly: Assembly, contacts_open: bool) -> None:
+    """Refuse a start beyond a stop and, unless contacts may be open, one that is clear of a contact."""
+    instance, stops = assembly.instance, assembly.instance.system.mask("stop")
+    if not contacts_open and assembly.clear.any():
+        raise AnalysisError(
+            f"start: this puts {listing(instance.parts(assembly.clear))} clear, but a sweep keeps contacts closed."
+        )
+    if stops.any():
+        values = instance.linearise(assembly.state)[0]
+        for i in np.flatnonzero(stops & (values < -1e-9)):
+            row = instance.system.rows[i]
+            on = instance.mechanism.stops[row.name].on
+            raise AnalysisError(
+                f"stops.{row.name}: at the start, {on.text} is {instance.model.units.show(-values[i] * row.scale, on.dimension)} "
+                "beyond it. Sketch the mechanism within its stops, or give a value under [start]."
+            )
 
 
 def _capture(instance: Instance, when: str, state: Floats) -> None:
@@ -205,15 +236,16 @@ def _independent(instance: Instance, entries: Floats, rows: Flags, candidates: F
 
 
 def _reach_start(
-    instance: Instance, plan: _Plan, state: Floats, aims: Floats, drives: Flags, sketch: Floats
+    instance: Instance, plan: _Plan, state: Floats, aims: Floats, wishes: list[Flags], sketch: Floats, closed: Flags
 ) -> Floats | None:
-    """Move continuously from the assembled sketch to the start values."""
+    """Move continuously from the assembled sketch to the start values, holding `closed`, and each of `wishes` where it can."""
     values, _, entries = instance.linearise(state)
     if abs(values - aims)[plan.asked].max() < 1e-15:
         return None
-    moved = _independent(instance, entries, plan.closed, plan.asked)
-    rows = plan.closed | moved
-    rows = rows | _independent(instance, entries, rows, drives)
+    moved = _independent(instance, entries, closed, plan.asked)
+    rows = closed | moved
+    for wished in wishes:
+        rows = rows | _independent(instance, entries, rows, wished)
     determined = instance.rank(entries, rows) == instance.n
     near, stops = None, []
     for long_way in (False, True) if plan.turnable else (False,):
@@ -232,7 +264,7 @@ def _reach_start(
     if (
         plan.asked & ~moved
     ).any():  # at an extreme of its own, such as a pendulum's lowest point, a value only seems bound
-        rows = plan.closed | plan.asked
+        rows = closed | plan.asked
         if not is_closed(instance, settle(instance, trial, rows, aims)):
             trial[: instance.n] = state[: instance.n] + 0.02 * scattered(instance.n)
             if not is_closed(instance, misfit := settle(instance, trial, rows, aims)):

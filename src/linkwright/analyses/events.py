@@ -1,6 +1,7 @@
 """Events on a trajectory: singular poses, crossings that the file names, contacts that pull, and unbounded loads."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
@@ -14,6 +15,7 @@ from linkwright.errors import listing
 from linkwright.joints import JOINT_TYPES
 from linkwright.kernel.layout import Floats
 from linkwright.results.motion import Event
+from linkwright.system.settings import ALONG, DYNAMIC
 from linkwright.system.sparse import scattered
 from linkwright.system.system import System
 
@@ -99,6 +101,11 @@ class FoundEvents:
 
     def add(self, trajectory: Trajectory, low: float, high: float) -> None:
         self.events += self._singular(trajectory, low, high)
+        margin = 1e-12 * max(abs(low), abs(high)) if trajectory.pace else 0.0
+        self.events += [
+            event for event in trajectory.events if low - margin <= event["at"] / trajectory.scale <= high + margin
+        ]
+        self.events += self._locking(trajectory, low, high)
         self.events += self._pulls(trajectory, low, high)
         self.events += self._unbounded(trajectory, low, high)
 
@@ -114,6 +121,48 @@ class FoundEvents:
                         else "branches cross; the smooth one is followed"
                     )
                     yield Event(kind=special.kind, at=clock * trajectory.scale, message=f"{special.kind}: {said}")
+
+    def _locking(self, trajectory: Trajectory, low: float, high: float) -> Iterator[Event]:
+        """Where friction jams a sweep, and where it self-locks: the drive has to push to move it either way."""
+        instance, stage = self.instance, trajectory.stages[0]
+        if (
+            not instance.system.forces.rubs
+            or trajectory.pace is None
+            or trajectory.pace.drive is None
+            or stage.unknowable
+        ):
+            return
+        key, marks, pushing = f"{trajectory.pace.drive}.effort", [low, high], []
+        for way in (1.0, -1.0):
+            values = stage.values | {ALONG: way, DYNAMIC: 0.0}
+            pushing.append(replace(trajectory, stages=[stage._replace(values=values)], cache={}))
+            marks += [clock for clock, _ in Crossings(key).add(pushing[-1], low, high)]
+        for each in (trajectory, *pushing) if low < high else ():
+            with np.errstate(all="ignore"):
+                ((_, fitted),) = panels.fit(each, low, high, [key])
+            edges = np.flatnonzero(np.diff(np.isnan(fitted.values[0]).all(axis=1)))
+            marks += fitted.clock(edges, np.ones(len(edges)))[0].tolist()
+        ends = np.unique(marks)
+        ends = ends[np.append(True, np.diff(ends) > 1e-6 * (high - low))]
+        middles = trajectory.places(0.5 * (ends[1:] + ends[:-1]) if low < high else ends)
+        actual, forward, backward = (Sample(each, *middles).values([key])[0] for each in (trajectory, *pushing))
+        kinds = np.where(np.isnan(actual), "jam", np.where(~(forward <= 0) & ~(backward >= 0), "self-locking", ""))
+        said = {
+            "jam": "friction jams it: no effort of the drive moves it",
+            "self-locking": "self-locking: the loads cannot move the drive",
+        }
+        firsts = [i for i in range(len(kinds)) if i == 0 or kinds[i] != kinds[i - 1]]
+        for i, until in zip(firsts, [*ends[firsts[1:]], high]):
+            if kind := str(kinds[i]):
+                shown = instance.model.units.show(
+                    until * trajectory.scale, instance.mechanism.drives[trajectory.pace.drive].on.dimension
+                )
+                yield Event(
+                    kind=kind,
+                    at=float(ends[i] * trajectory.scale),
+                    until=float(until * trajectory.scale),
+                    message=f"{said[kind]}, until {shown}",
+                )
 
     def _pulls(self, trajectory: Trajectory, low: float, high: float) -> Iterator[Event]:
         for name, crossings in self.contacts.items():
@@ -183,12 +232,20 @@ def _change_point(trajectory: Trajectory, special: Special) -> float | None:
 
 def why_undetermined(trajectory: Trajectory) -> str:
     instance, middle = trajectory.instance, np.array([0.37 * trajectory.clocks[0] + 0.63 * trajectory.clocks[1]])
+    if trajectory.stages[0].unknowable:
+        return trajectory.stages[0].unknowable
     sample = Sample(trajectory, *trajectory.places(middle))
     entries = instance.linearise(sample.wound()[:, 0])[2]
     if parts := instance.parts(instance.stressed(entries, trajectory.stages[0].active[: instance.m])):
         return (
             f"{listing(parts)} constrain the same motion more than once. How they share the load depends on stiffness "
             "and fit, which rigid-body statics does not know."
+        )
+    if len(trajectory.stages) > 1:
+        return "while several parts stick or rest at once, rigid-body statics does not know how they share the load."
+    if rubbing := list(instance.system.forces.rubs):
+        return (
+            f"along part of the motion the friction at {listing(rubbing)} has no consistent solution, or nothing moves."
         )
     if held := instance.parts(trajectory.stages[0].active[: instance.m] & instance.system.mask("spin")):
         return f"the spin of {listing(held)} about its own line is free, and it would take a torque to hold it."

@@ -11,9 +11,9 @@ from linkwright.algebra.expr import Expr, Scalar
 from linkwright.errors import listing
 from linkwright.kernel.layout import Flags, Floats, Tape
 from linkwright.model.model import Model
-from linkwright.system.forces import DYNAMIC, SOLVING
 from linkwright.system.function import Constants, Function
 from linkwright.system.programs import Closure
+from linkwright.system.settings import DYNAMIC, SOLVING
 from linkwright.system.sparse import Factors, scattered
 from linkwright.system.system import System
 

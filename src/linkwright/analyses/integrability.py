@@ -17,7 +17,8 @@ from linkwright.errors import AnalysisError
 from linkwright.kernel import layout as k
 from linkwright.kernel.layout import Flags, Floats
 from linkwright.model.model import Model
-from linkwright.system.programs import FORWARD, TIME_AT_ZERO, TIME_RATE, PathProgram
+from linkwright.system.programs import PathProgram
+from linkwright.system.settings import FORWARD, TIME_AT_ZERO, TIME_RATE
 from linkwright.system.system import CONSTRAINTS
 
 _NUDGE = 3e-6

@@ -5,16 +5,22 @@ from collections.abc import Iterator
 import numpy as np
 
 from linkwright import dimensions as dim
-from linkwright.analyses.launch import Launch, massless_motion
+from linkwright.analyses.implicit import MOST_COORDINATES, Implicit, looks_stiff
+from linkwright.analyses.launch import Launch
+from linkwright.analyses.locking import undetermined_friction
 from linkwright.analyses.path import crossed
+from linkwright.analyses.regime import Regime
 from linkwright.analyses.stepper import CHATTER, Stepper, Steps
 from linkwright.analyses.trajectory import Origin, Stage, Trajectory
+from linkwright.analyses.velocities import massless_motion
 from linkwright.errors import AnalysisError, listing
 from linkwright.kernel import layout as k
-from linkwright.system.forces import DYNAMIC, SOLVING
+from linkwright.kernel.layout import Flags
 from linkwright.system.programs import MotionProgram
+from linkwright.system.settings import ALONG, DYNAMIC, SOLVING
 
 _CHUNK_CELLS = 400_000
+_TOO_SLOW = -2  # a status beside the stepper's
 _HOPELESS = 1e9  # steps still to take
 
 
@@ -27,48 +33,88 @@ def integrate(launch: Launch, duration: float, tolerance: float, static: bool = 
     # Where the drives decide the motion, their own efforts keep the matrix regular at an unknown load's poles.
     settings = launch.settings | {SOLVING: float(not launch.driven)}
     stepper = Stepper(instance, program, settings, launch.state, 0.0, active, tolerance, launch.redundant)
-    stages = [Stage(instance.values | {DYNAMIC: float(not static)}, np.append(launch.rows, readings))]
-    room = max(4, min(1024, _CHUNK_CELLS // (stepper.W.shape[1] * instance.n)))
+    shown = instance.values | {DYNAMIC: float(not static), ALONG: float(launch.driven)}
+    stage = Stage(shown, np.append(launch.rows, readings), undetermined_friction(instance, launch.state, launch.rows))
+    regime = Regime(launch, stepper, program, stage, duration) if any(guard.part for guard in program.guards) else None
+    stepper.on_guard = regime.change if regime else None
     angles, start = launch.state[system.ANGLES], None
-    while True:
-        steps, status = stepper.run(duration, room, max(2 * duration, 1e-3))
-        if len(steps.table):
-            trajectory = _trajectory(launch, steps, stepper.clock, Origin(0, 0.0, angles), stages, tolerance)
-            trajectory.start = start
+    for steps, status in _chunks(stepper, regime, duration, tolerance):
+        if count := len(steps.table):
+            ends = np.zeros((count, 2))
+            ends[:, 1] = steps.table[:, k.LENGTH]
+            clocks, origin = np.append(steps.polynomials[:, -1, 0], stepper.clock), Origin(0, 0.0, angles)
+            trajectory = Trajectory(
+                instance,
+                steps.polynomials,
+                ends,
+                clocks,
+                crossed(steps.table),
+                origin,
+                [stage],
+                tolerance,
+                launch.redundant,
+                start=start,
+            )
+            if regime:
+                trajectory.stage_of, trajectory.events, trajectory.losses = regime.take(count)
+                trajectory.stages, trajectory.redundant = (
+                    regime.stages,
+                    launch.redundant or bool(regime.gaps or regime.frictions),
+                )
             yield trajectory
+            if status == k.FULL:
+                angles, start = (
+                    trajectory.windings[1][:, -1],
+                    start or (trajectory.thinned(np.zeros(1, np.int64))[0], 0.0),
+                )
         if status == k.DONE:
             return
-        if status != k.FULL or (duration - stepper.clock) * room > _HOPELESS * (stepper.clock - trajectory.clocks[0]):
-            raise _failure(launch, stepper, status)
-        angles = trajectory.windings[1][:, -1]
-        start = start or (trajectory.thinned(np.zeros(1, np.int64))[0], 0.0)
+        if status != k.FULL:
+            raise stepper.refusal or _failure(launch, stepper, status, regime.rows if regime else launch.rows)
 
 
-def _trajectory(
-    launch: Launch, steps: Steps, end: float, origin: Origin, stages: list[Stage], tolerance: float
-) -> Trajectory:
-    ends = np.zeros((len(steps.table), 2))
-    ends[:, 1] = steps.table[:, k.LENGTH]
-    clocks = np.append(steps.polynomials[:, -1, 0], end)
-    return Trajectory(
-        launch.instance,
-        steps.polynomials,
-        ends,
-        clocks,
-        crossed(steps.table),
-        origin,
-        stages,
-        tolerance,
-        launch.redundant,
-    )
+def _chunks(stepper: Stepper, regime: Regime | None, duration: float, tolerance: float) -> Iterator[tuple[Steps, int]]:
+    """Series steps or, while those are held back by stiffness, implicit ones."""
+    n, patience, waited = stepper.instance.n, 0, 0
+    room = max(4, min(1024, _CHUNK_CELLS // (stepper.W.shape[1] * n)))
+    while True:
+        steps, status = stepper.run(duration, room, max(2 * duration, 1e-3))
+        yield steps, status
+        if regime:
+            regime.rescale()
+        usual, waited = float(np.mean(steps.table[-64:, k.LENGTH])), waited + 1
+        if (
+            duration - stepper.clock > 3 * room * usual
+            and waited > patience
+            and n <= MOST_COORDINATES
+            and looks_stiff(steps)
+        ):
+            implicit, begun = Implicit(stepper, tolerance, usual), stepper.clock
+            while implicit.paying:
+                yield implicit.run(duration, 64)
+            patience, waited = 0 if stepper.clock - begun > room * usual else 2 * patience + 1, 0
+        elif duration - stepper.clock > _HOPELESS * usual and (
+            patience > 6 or not looks_stiff(steps) and waited > 20 or n > MOST_COORDINATES
+        ):
+            yield Steps(steps.polynomials[:0], steps.table[:0]), _TOO_SLOW
 
 
-def _failure(launch: Launch, stepper: Stepper, status: int) -> AnalysisError:
+def _failure(launch: Launch, stepper: Stepper, status: int, rows: Flags) -> AnalysisError:
     """Why the run cannot go on, in the mechanism's terms."""
     instance, system, state = launch.instance, launch.instance.system, launch.state.copy()
     stepper.store(state)
     when = f"At t = {instance.model.units.show(stepper.clock, dim.TIME, 9)}"
     fastest = instance.movers(np.nan_to_num(state[system.V]) + 1e-300, 0.3)
+    rubbing = [friction.name for friction in system.forces.frictions if not friction.is_sign]
+    if (
+        rubbing
+        and (status == CHATTER or (status in (k.DEFICIENT, k.STALLED) and not massless_motion(instance, state, rows)))
+        and not launch.driven
+    ):
+        return AnalysisError(
+            f"{when}, the friction at {listing(rubbing)} has no consistent solution: the force that it adds raises the "
+            "normal force without bound, so the mechanism jams. Lower the friction, or change the angle that wedges it."
+        )
     if status == CHATTER:
         return AnalysisError(
             f"{when}, a sign, abs, min or max in a force on {fastest} switches back as soon as it has switched. "
@@ -76,8 +122,8 @@ def _failure(launch: Launch, stepper: Stepper, status: int) -> AnalysisError:
         )
     if np.isfinite(state).all() and abs(state[system.Q]).max() < 1e6:
         entries = instance.linearise(state)[2]
-        if instance.rank(entries, launch.rows, 1e-3) < instance.rank(instance.linearise(launch.state)[2], launch.rows):
-            bound = instance.stressed(entries, launch.rows, 1e-3)
+        if instance.rank(entries, rows, 1e-3) < instance.rank(instance.linearise(launch.state)[2], rows):
+            bound = instance.stressed(entries, rows, 1e-3)
             parts = listing(instance.parts(bound & ~system.mask("drive")))
             if drives := instance.parts(bound & system.mask("drive")):
                 return AnalysisError(
@@ -87,11 +133,11 @@ def _failure(launch: Launch, stepper: Stepper, status: int) -> AnalysisError:
             return AnalysisError(
                 f"{when}, {parts} come to a singular pose with no one smooth way on. Change a length or the start a little."
             )
-        if free := massless_motion(instance, state, launch.rows, 1e-6):
+        if free := massless_motion(instance, state, rows, 1e-6):
             return AnalysisError(
                 f"{when}, {free} can move without moving any mass, so its speed has no bound. Give it a mass or an inertia."
             )
-    if status == k.FULL:
+    if status == _TOO_SLOW:
         return AnalysisError(
             f"{when}, {fastest} changes so fast that the rest of the run would take over {_HOPELESS:.0e} steps. "
             "Look for a force that feeds the motion, or ask for a shorter duration."

@@ -7,17 +7,17 @@ import numpy as np
 from linkwright.algebra import expr as ex
 from linkwright.algebra.calculus import dot, substitute
 from linkwright.algebra.expr import Expr, Scalar
-from linkwright.analyses.assembly import assemble
+from linkwright.analyses.assembly import assemble, check_clearances
 from linkwright.analyses.instance import DEPENDENT, SAFE, Instance
+from linkwright.analyses.locking import undetermined_friction
 from linkwright.analyses.mobility import check_drives, mobility_of
+from linkwright.analyses.velocities import massless_motion, nearest_velocities
 from linkwright.errors import AnalysisError, listing
 from linkwright.kernel.layout import Flags, Floats
 from linkwright.model.model import Model
-from linkwright.system.programs import Mass, targets
-from linkwright.system.sparse import Factors, scattered
+from linkwright.system.programs import targets
+from linkwright.system.switching import Gap, gaps
 from linkwright.system.system import CONSTRAINTS, System
-
-MASSLESS = 1e-13  # beside the largest mass
 
 
 @dataclass(frozen=True)
@@ -28,7 +28,9 @@ class Launch:
     redundant: bool
     settings: dict[Expr, float]
     moving: tuple[str, ...]  # the drives that do not hold still
-    driven: bool  # they leave no freedom
+    moving_rows: Flags  # those that move by themselves
+    driven: bool  # the drives leave no freedom, now or later
+    lifts: bool  # contacts may lift off
 
 
 def launch(model: Model, only: str | None = None) -> Launch:
@@ -57,74 +59,81 @@ def _launch(model: Model, only: str | None) -> Launch:
     assembly, mobility = assemble(model), mobility_of(model)
     instance, system, state = assembly.instance, assembly.instance.system, assembly.state.copy()
     check_drives(model, every_freedom=False)
+    check_clearances(assembly, contacts_open=only is None)
     moving = tuple(name for name in instance.mechanism.drives if only in (None, name))
     values, drifts, entries = instance.linearise(state)
-    rows = system.mask(*CONSTRAINTS, "drive")
-    for i in np.flatnonzero(mobility.idle):  # an idle spin that carries no inertia is held, since nothing decides it
-        inertia = system.inertias[system.rows[i].name]
-        off_line = inertia.frame.components(inertia.arm, inertia.frame.length)[1:]
-        if only or (
-            inertia.moments.keys() <= {(0, 0)} and (ex.is_zero(inertia.mass) or all(map(ex.is_zero, off_line)))
-        ):
-            rows = rows | (np.arange(instance.m) == i)
-    rank = instance.rank(entries, rows)
-    if mobility.singular or rank < np.count_nonzero(rows) - mobility.redundant:
+    rows = system.mask(*CONSTRAINTS, "drive") | _held_spins(instance, mobility.idle, every=only is not None)
+    contacts = [gap for gap in system.cached(gaps) if not gap.is_stop and only is None]
+    for gap in contacts:
+        rows[[gap.row, *gap.others]] = not assembly.clear[gap.row]
+    if mobility.singular or instance.rank(entries, rows) < np.count_nonzero(rows) - mobility.redundant:
         raise AnalysisError(
             f"At t = 0 the mechanism is at a singular pose of {listing(instance.parts(instance.stressed(entries, rows)))} "
             "(a change point or a dead centre), from which no one motion leads. Sketch or start it a little off that pose."
         )
     rates, curves = instance.constants(system.cached(_rates, moving)).reshape(2, -1)
+    asked = system.mask("start", order=1) & (only is None)
+    state[system.V], rows = _start_velocities(instance, state, rows, asked, rates - drifts, contacts)
     if free := massless_motion(instance, state, rows):
         raise AnalysisError(
             f"At t = 0, {free} can move without moving any mass, so no force decides how. "
             "Give it a mass or an inertia, or a drive."
         )
-    given = rows if only else rows | system.mask("start", order=1)
-    state[system.V] = nearest_velocities(instance, state, given, rates - drifts)
+    rank = instance.rank(entries, rows)
+    driven = rank == instance.n and not contacts
+    if not driven and (reason := undetermined_friction(instance, state, rows)):
+        raise AnalysisError(f"The motion is undetermined: {reason}")
     settings = {}
     for i, aim in system.cached(targets).items():
         settings |= {aim.value: float(values[i]), aim.rate: float(rates[i]), aim.curve: float(curves[i])}
-    return Launch(instance, state, rows, rank < np.count_nonzero(rows), settings, moving, rank == instance.n)
-
-
-def bordered_mass(instance: Instance, state: Floats, rows: Flags, tiny: float = MASSLESS) -> tuple[Factors, Floats]:
-    """The factors of [M J^T; J 0] for the independent ones of some rows, and the entries of M."""
-    mass, entries = instance.system.cached(Mass), instance.linearise(state)[2]
-    instance.rank(entries, rows)
-    on = np.append(np.ones(instance.n, np.bool_), instance.JT.pivots()[1])
-    factors, M = Factors(mass.bordered), mass.function.at(mass.function.bind(instance.values), state)
-    factors.factorise(np.concatenate([M, entries, entries]), tiny, rows=on, columns=on)
-    return factors, M
-
-
-def massless_motion(instance: Instance, state: Floats, rows: Flags, tiny: float = MASSLESS) -> str:
-    """The bodies of a motion that the rows allow and that has no kinetic energy, if there is one."""
-    factors = bordered_mass(instance, state, rows, tiny)[0]
-    if factors.rank == np.count_nonzero(factors.A.column_on):
-        return ""
-    return instance.movers(factors.null_vector(scattered(instance.n + instance.m))[: instance.n])
-
-
-def nearest_velocities(instance: Instance, state: Floats, rows: Flags, rates: Floats) -> Floats:
-    """The velocities with J v = rates that differ from the state's by the least kinetic energy."""
-    J, entries, v = instance.closure.J, instance.linearise(state)[2], state[instance.system.V]
-    factors = bordered_mass(instance, state, rows)[0]
-    v = (
-        v
-        + factors.solve(
-            np.append(np.zeros(instance.n), rates - np.bincount(J.rows, entries * v[J.columns], instance.m))
-        )[: instance.n]
+    still = {name for name, drive in instance.mechanism.drives.items() if drive.speed is None and drive.motion is None}
+    moving_rows = np.array(
+        [
+            (row.kind == "drive" and row.name in moving and row.name not in still)
+            or bool(drifts[i])
+            or bool(ex.kinds_of(row.value) & ex.TIME)
+            for i, row in enumerate(system.rows)
+        ],
+        dtype=np.bool_,
     )
-    misfit = np.where(rows, np.bincount(J.rows, entries * v[J.columns], instance.m) - rates, 0.0)
-    if abs(misfit).max(initial=0.0) > 1e-9 * max(abs(v).max(), abs(rates[rows]).max(initial=0.0)):
-        instance.JT.factorise(entries, DEPENDENT, SAFE, columns=rows)
-        stress = abs(instance.JT.null_vector(misfit + (abs(misfit) > 0) * 1e-3 * abs(misfit).max()))
-        blamed = stress > DEPENDENT * stress.max()
-        asked = instance.parts(blamed & instance.system.mask("start", "drive"))
-        held = instance.parts(blamed & instance.system.mask(*CONSTRAINTS))
-        raise AnalysisError(
-            f"The start velocities contradict the constraints: {listing(asked)} cannot hold"
-            f"{' together' * (len(asked) > 1)}{', given ' + listing(held) if held else ''}. "
-            "Change or remove an entry; velocities that are left out are found."
-        )
-    return v
+    return Launch(
+        instance, state, rows, rank < np.count_nonzero(rows), settings, moving, moving_rows, driven, only is None
+    )
+
+
+def _held_spins(instance: Instance, idle: Flags, every: bool) -> Flags:
+    """In a run, an idle spin is held only if it carries no inertia, since then nothing decides it."""
+    system, held = instance.system, idle.copy()
+    for i in () if every else np.flatnonzero(idle):
+        inertia = system.inertias[system.rows[i].name]
+        off_line = inertia.frame.components(inertia.arm, inertia.frame.length)[1:]
+        held[i] = inertia.moments.keys() <= {(0, 0)} and (ex.is_zero(inertia.mass) or all(map(ex.is_zero, off_line)))
+    return held
+
+
+def _start_velocities(
+    instance: Instance, state: Floats, rows: Flags, asked: Flags, rates: Floats, contacts: list[Gap]
+) -> tuple[Floats, Flags]:
+    """The velocities, and the rows without the contacts that they open."""
+    velocities, misfit = nearest_velocities(instance, state, rows | asked, rates)
+    if not misfit.any():
+        return velocities, rows
+    opened = rows.copy()
+    opened[[i for gap in contacts for i in (gap.row, *gap.others)]] = False
+    for gap in contacts:
+        opened[gap.row] = rows[gap.row]
+        opened[gap.row] &= not nearest_velocities(instance, state, opened | asked, rates)[1].any()
+        opened[list(gap.others)] = opened[gap.row]
+    velocities, misfit = nearest_velocities(instance, state, opened | asked, rates)
+    if not misfit.any():
+        return velocities, opened
+    instance.JT.factorise(instance.linearise(state)[2], DEPENDENT, SAFE, columns=opened | asked)
+    stress = abs(instance.JT.null_vector(misfit))
+    blamed = stress > DEPENDENT * stress.max()
+    entries = instance.parts(blamed & instance.system.mask("start", "drive"))
+    held = instance.parts(blamed & instance.system.mask(*CONSTRAINTS))
+    raise AnalysisError(
+        f"The start velocities contradict the constraints: {listing(entries)} cannot hold"
+        f"{' together' * (len(entries) > 1)}{', given ' + listing(held) if held else ''}. "
+        "Change or remove an entry; velocities that are left out are found."
+    )

@@ -2,6 +2,7 @@
 
 import math
 from fractions import Fraction
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,7 @@ from linkwright.algebra import expr as ex
 from linkwright.algebra.calculus import dot
 from linkwright.analyses.assembly import assemble
 from linkwright.analyses.instance import Instance
+from linkwright.analyses.integration import integrate
 from linkwright.analyses.mobility import check_drives
 from linkwright.analyses.path import Path
 from linkwright.analyses.record import listed, row_count
@@ -39,7 +41,14 @@ def sweep_in_time(model: Model, drive: Drive, at: Any, start: Any, stop: Any, st
         first = 0.0 if start is None else time_of("from", start)
         times = np.linspace(first, law.duration(model) if stop is None else time_of("to", stop), row_count(steps))
     motion = run_in_time(
-        model, times, float(times.max()), 1e-14, only=drive.name, static=static, since=float(times.min())
+        model,
+        times,
+        float(times.max()),
+        1e-14,
+        partial(integrate, static=static),
+        only=drive.name,
+        static=static,
+        since=float(times.min()),
     )
     motion.kind, motion.drive = "sweep", drive.name
     return motion

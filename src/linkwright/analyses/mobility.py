@@ -36,11 +36,11 @@ def _mobility(model: Model) -> Mobility:
     assembly = assemble(model)
     instance, system, n = assembly.instance, assembly.instance.system, assembly.instance.n
     closed, every = system.mask(*CONSTRAINTS, order=0), system.mask(*CONSTRAINTS)
-    generic, entries = assembly.state, instance.linearise(assembly.state)[2]
+    generic, entries = assembly.touching, instance.linearise(assembly.touching)[2]
     rank = start_rank = instance.rank(entries, every)
     positions, shaky = n - np.count_nonzero(closed), False
     if rank < np.count_nonzero(every):
-        start = assembly.state if assembly.near is None else assembly.near
+        start = assembly.touching if assembly.near is None else assembly.near
         tries = [wander(instance, start, closed, seed) for seed in range(3)]
         positions, generic = max(
             ((_finite_freedoms(instance, pose, closed), pose) for pose in tries), key=lambda t: t[0]

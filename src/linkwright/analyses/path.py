@@ -6,7 +6,8 @@ from functools import cached_property
 import numpy as np
 
 from linkwright import limits
-from linkwright.analyses.assembly import PATH_TOLERANCE, assemble
+from linkwright.analyses.assembly import PATH_TOLERANCE, assemble, check_clearances
+from linkwright.analyses.locking import undetermined_friction
 from linkwright.analyses.mobility import check_drives, mobility_of
 from linkwright.analyses.settling import is_closed, settle
 from linkwright.analyses.stepper import Stepper, Steps
@@ -15,8 +16,10 @@ from linkwright.errors import AnalysisError, listing
 from linkwright.kernel import layout as k
 from linkwright.kernel.layout import Floats
 from linkwright.model.model import Model
-from linkwright.system.forces import DYNAMIC
-from linkwright.system.programs import FORWARD, TIME_AT_ZERO, TIME_RATE, PathProgram, targets
+from linkwright.results.motion import Event
+from linkwright.system.programs import PathProgram, targets
+from linkwright.system.settings import ALONG, DYNAMIC, FORWARD, TIME_AT_ZERO, TIME_RATE
+from linkwright.system.switching import Gap
 from linkwright.system.system import CONSTRAINTS, System
 
 _KEPT_CELLS = 200_000_000
@@ -45,7 +48,11 @@ class Leg:
             self.chunks.append(steps)
             self.count += len(steps.table)
             if status not in (k.DONE, k.FULL):
-                self.end = "limit" if status == k.GUARDED else "singular pose"
+                stopped = stepper.failed is not None and isinstance(stepper.failed.part, Gap)
+                self.end = "singular pose" if status != k.GUARDED else "stop" if stopped else "limit"
+                self.end = "table's end" if stepper.refusal else self.end
+        if stepper.refusal and self.direction * (stepper.clock - clock) < -margin:
+            raise stepper.refusal
         return self.direction * (stepper.clock - clock) >= -margin
 
     def steps(self) -> Steps:
@@ -66,6 +73,7 @@ class Path:
 
     def __init__(self, model: Model, drive: str | None, static: bool = False) -> None:
         assembly = assemble(model)
+        check_clearances(assembly, contacts_open=False)
         self.instance = instance = assembly.instance
         system, self.state = instance.system, assembly.state
         self.row = None if drive is None else system.rows_of("drive", drive)[0]
@@ -83,8 +91,8 @@ class Path:
         speed = acceleration = 0.0
         if drive is not None and (part := instance.mechanism.drives[drive]).speed is not None:
             speed, acceleration = (instance.constants([part.speed, part.acceleration]) / self.scale).tolist()
-        self.pace = Pace(speed, acceleration, self.start)
-        self.settings = {DYNAMIC: float(not static)}
+        self.pace = Pace(speed, acceleration, self.start, drive)
+        self.settings = {DYNAMIC: float(not static), ALONG: -1.0 if speed < 0 else 1.0}
         if speed:
             self.settings |= {TIME_AT_ZERO: -self.start / speed, TIME_RATE: 1 / speed}
         for i, aim in system.cached(targets).items():
@@ -175,8 +183,10 @@ class Path:
         clocks = (np.vstack([polynomials[:, -1], polynomials[-1:, -1]]) * powers).sum(axis=1)
         active = np.append(self.rows, np.ones(len(system.multipliers) - instance.m, np.bool_))
         origin = Origin(min(behind, len(ends) - 1), 0.0, self.state[system.ANGLES])
-        stages = [Stage(instance.values | self.settings, active)]
-        return Trajectory(
+        stages = [
+            Stage(instance.values | self.settings, active, undetermined_friction(instance, self.state, self.rows))
+        ]
+        trajectory = Trajectory(
             instance,
             polynomials,
             ends,
@@ -189,6 +199,13 @@ class Path:
             self.pace,
             self.scale,
         )
+        for leg in self._legs.values():
+            if leg.end == "stop" and leg.stepper.failed and isinstance(gap := leg.stepper.failed.part, Gap):
+                at = leg.stepper.clock * self.scale
+                trajectory.events.append(
+                    Event(kind="stop", at=at, name=gap.name, message=f"it reaches the stop {gap.name}")
+                )
+        return trajectory
 
 
 def _ascending(leg: Leg) -> tuple[Floats, Floats, list[Special]]:

@@ -71,8 +71,11 @@ class Sample:
 
     def _fill_forces(self) -> None:
         system, trajectory, program = self.system, self.trajectory, self.system.cached(Balance)
-        if ((program.reads[:, 1] >= system.ANGLES.start) & (program.reads[:, 1] < system.ANGLES.stop)).any():
+        reads = program.reads[:, 1]
+        if ((reads >= system.ANGLES.start) & (reads < system.ANGLES.stop)).any():
             self.wound()
+        if (reads >= system.TANGENT.start).any() and self._once("tangent"):
+            trajectory.fill_tangent(self.states, self.step, self.s)
         A, m, rows = program.pattern.matrix(), len(system.multipliers), len(self.s)
         work = np.empty((4, max(len(program.function.results), m)))
         work[3] = scattered(work.shape[1])
@@ -91,7 +94,7 @@ class Sample:
             forces[:, :, part], misfit[part] = found, left
         self.states[system.MULTIPLIERS] = forces[0]
         self.load = abs(forces[0]).max(axis=0, initial=0.0)
-        self.unbalanced = ~np.isfinite(misfit)
+        self.unbalanced = ~np.isfinite(misfit) | bool(trajectory.stages[0].unknowable)
         if forces[1].any():
             self.stress = forces[1] / np.maximum(abs(forces[1]).max(axis=0), 1e-300)
             self.unbalanced |= (

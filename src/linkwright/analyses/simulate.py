@@ -4,6 +4,7 @@ M q'' + J^T lambda = Q(q, q', t),    g(q, t) = 0,    A(q) q' + b(q, t) = 0
 """
 
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 
 import numpy as np
 
@@ -11,7 +12,7 @@ from linkwright import dimensions as dim
 from linkwright.analyses.accuracy import Audit
 from linkwright.analyses.events import FoundEvents, NamedEvents
 from linkwright.analyses.integration import integrate
-from linkwright.analyses.launch import launch
+from linkwright.analyses.launch import Launch, launch
 from linkwright.analyses.record import Record, Rows, Stretch, listed, row_count
 from linkwright.analyses.summary import Summary
 from linkwright.analyses.trajectory import Trajectory
@@ -21,6 +22,7 @@ from linkwright.model.model import Model
 from linkwright.results.motion import Abscissa, Accuracy, Event, Motion
 
 Value = float | str
+Method = Callable[[Launch, float, float], Iterator[Trajectory]]  # given the duration and the tolerance
 TOLERANCE = 1e-12
 
 
@@ -37,6 +39,7 @@ def simulate(
     steps: int = 500,
     at: Value | Sequence[Value] | Floats | None = None,
     tolerance: float = TOLERANCE,
+    formulation: str | None = None,
     progress: Callable[[float], None] | None = None,
     summarise: Sequence[str] | None = None,
 ) -> Motion:
@@ -44,6 +47,7 @@ def simulate(
 
     There are `steps` + 1 rows over `duration`, or one for each of `at`. `progress` is called with the share done.
     A long run is not kept, so its summary runs it again, unless `summarise` names the columns beforehand.
+    `formulation` runs one of the textbook forms of `linkwright.serna` in place of the kernel.
     Ctrl-C ends the run, and the result has the rows so far.
     """
     if isinstance(tolerance, bool) or not isinstance(tolerance, int | float) or not 1e-16 <= tolerance <= 1e-3:
@@ -60,7 +64,12 @@ def simulate(
         raise ModelError(
             f"at: {times.max():g} s is after the duration of {end:g} s. Leave out the duration, or lengthen it."
         )
-    return run_in_time(model, times, end, tolerance, progress=progress, summarise=summarise)
+    method: Method = integrate
+    if formulation is not None:
+        from linkwright.serna.integration import integrate as textbook
+
+        method = partial(textbook, formulation=formulation)
+    return run_in_time(model, times, end, tolerance, method, progress=progress, summarise=summarise)
 
 
 def run_in_time(
@@ -68,6 +77,7 @@ def run_in_time(
     times: Floats,
     end: float,
     tolerance: float,
+    method: Method,
     only: str | None = None,
     static: bool = False,
     since: float = 0.0,
@@ -82,7 +92,7 @@ def run_in_time(
         times,
         since,
         end,
-        lambda: integrate(started, end, tolerance, static),
+        lambda: method(started, end, tolerance),
         summarise,
         stops=not only,
     )

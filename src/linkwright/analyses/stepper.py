@@ -1,6 +1,7 @@
 """Runs the kernel's series steps, and sets the switches between them."""
 
 import math
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -13,8 +14,9 @@ from linkwright.kernel import layout as k
 from linkwright.kernel.layout import Flags, Floats, Flow
 from linkwright.kernel.rows import locate
 from linkwright.kernel.stepping import advance
-from linkwright.system.programs import FlowProgram, Guard
+from linkwright.system.programs import FlowProgram
 from linkwright.system.sparse import scattered, with_more_room
+from linkwright.system.switching import Guard, Switch
 
 CHATTER = -1  # a status beside the kernel's: a switch that turns back at once, whichever way it is set
 
@@ -79,6 +81,8 @@ class Stepper:
         self.active, self.A = active.astype(np.float64), program.pattern.matrix()
         self._out = np.empty(len(program.pose.results))
         self.failed: Guard | None = None
+        self.refusal: AnalysisError | None = None  # why a guard could not be answered
+        self.on_guard: Callable[[Guard, int], None] | None = None  # without it, a guard of no switch ends the run
         self.bind()
 
     def bind(self) -> None:
@@ -114,32 +118,43 @@ class Stepper:
         options[k.STEPS], numbers[k.END], numbers[k.LONGEST] = 0, end, longest
         idle, count = 0, 0
         while True:
+            before = self.clock
             status = advance(self.flow, self.pose, self._out, self.A, self.active, *steps)
-            idle, count = idle + 1 if options[k.STEPS] == count else 0, int(options[k.STEPS])
+            idle, count = idle + 1 if abs(self.clock - before) <= 1e-14 * abs(before) else 0, int(options[k.STEPS])
             if status == k.NO_ROOM:
                 self.A = with_more_room(self.A)
                 continue
             if status == k.GUARDED:
-                self.failed = self.program.guards[options[k.GUARD]]
-                if self.failed.switch is not None:
+                guard = self.failed = self.program.guards[options[k.GUARD]]
+                if self.on_guard or guard.change or isinstance(guard.part, Switch):
                     if numbers[k.DIRECTION] * (self.clock - end) >= -1e-14 * abs(end) and count:
                         status = k.DONE
-                    elif idle > 4 + 2 * len(self.program.guards):
+                    elif idle > 20 + 4 * len(self.program.guards):
                         status = CHATTER
                     else:
-                        self._switch(self.failed)
-                        if count < room:
-                            continue
-                        status = k.FULL
+                        try:
+                            self._answer(guard, count)
+                        except AnalysisError as error:  # the steps until now are good
+                            self.refusal = error
+                        else:
+                            if count < room:
+                                continue
+                            status = k.FULL
             return Steps(steps.polynomials[:count], steps.table[:count]), status
 
-    def _switch(self, guard: Guard) -> None:
-        assert guard.switch is not None
-        node, setting = guard.switch
-        self.values[setting] = self.values[setting] + guard.change if guard.change else -self.values[setting]
-        if isinstance(node.data, Breaks) and not node.data[0] and not 0 <= self.values[setting] < len(node.data) - 2:
-            raise beyond_table(self.instance, node.data)
-        self.bind()
+    def _answer(self, guard: Guard, step: int) -> None:
+        if isinstance(guard.part, Switch):
+            node, setting = guard.part
+            self.values[setting] = self.values[setting] + guard.change if guard.change else -self.values[setting]
+            if (
+                isinstance(node.data, Breaks)
+                and not node.data[0]
+                and not 0 <= self.values[setting] < len(node.data) - 2
+            ):
+                raise beyond_table(self.instance, node.data)
+            self.bind()
+        if self.on_guard:
+            self.on_guard(guard, step)
 
 
 def beyond_table(instance: Instance, breaks: Breaks) -> AnalysisError:

@@ -103,13 +103,13 @@ def _out_of_reach(path: Path, drive: Drive, clock: float) -> AnalysisError:
         return path.instance.model.units.show(clock * path.scale, drive.on.dimension, 8)
 
     leg = path.leg(1 if clock >= path.home else -1)
-    if leg.end != "limit":
+    if leg.end == "singular pose":
         return AnalysisError(
             f"drives.{drive.name}: {drive.on.text} cannot reach {show(clock)}. At {show(leg.stepper.clock)} the mechanism comes to "
             "a singular pose with no one smooth way on. Choose a value before it, or change a length a little."
         )
     ends = [show(end) for end in (path.limit(-1), path.limit(1)) if end is not None]
     return AnalysisError(
-        f"drives.{drive.name}: {drive.on.text} cannot reach {show(clock)}, because the mechanism locks at {' and '.join(ends)}. "
+        f"drives.{drive.name}: {drive.on.text} cannot reach {show(clock)}, because the mechanism {'meets a stop, and ' if leg.end == 'stop' else ''}locks at {' and '.join(ends)}. "
         f"Choose a value {'between them' if len(ends) > 1 else 'before that'}, or sketch another assembly branch."
     )

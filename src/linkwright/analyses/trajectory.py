@@ -13,6 +13,7 @@ from linkwright.algebra.expr import Expr
 from linkwright.analyses.instance import Instance
 from linkwright.kernel import rows as kernel
 from linkwright.kernel.layout import Flags, Floats, Integers
+from linkwright.results.motion import Event
 
 
 class Special(NamedTuple):
@@ -30,6 +31,7 @@ class Pace(NamedTuple):
     speed: float
     acceleration: float
     start: float
+    drive: str | None
 
 
 class Stage(NamedTuple):
@@ -37,6 +39,7 @@ class Stage(NamedTuple):
 
     values: dict[Expr, float]
     active: Flags
+    unknowable: str = ""  # if no force can be known: why
 
 
 class Origin(NamedTuple):
@@ -64,6 +67,8 @@ class Trajectory:
     scale: float = 1.0
     stage_of: Integers | None = None  # for each step, if there are several stages
     start: tuple[Trajectory, float] | None = None  # where initial() is read, if not at this one's own start
+    events: list[Event] = field(default_factory=list)  # impacts, and where parts stick or let go
+    losses: list[tuple[float, float]] = field(default_factory=list)  # the time of each impact, and the energy lost
     cache: dict[object, object] = field(default_factory=dict)
 
     def places(self, clocks: Floats) -> tuple[Integers, Floats]:
@@ -93,7 +98,7 @@ class Trajectory:
         if self.pace is None:
             states[system.T] = clock
         else:
-            speed, acceleration, start = self.pace
+            speed, acceleration, start, _ = self.pace
             states[system.T] = (clock - start) / speed if speed else 0.0
             with np.errstate(all="ignore"):
                 pace[0] = speed / slope if speed else 0.0
@@ -110,6 +115,7 @@ class Trajectory:
         else:  # at rest, it sets out along its acceleration
             moving = abs(out[1]).max(axis=0) > 1e-9 * np.sqrt(abs(out[2]).max(axis=0))
             tangent[:n], tangent[n] = np.where(moving, out[1], out[2]), moving
+            tangent /= np.maximum(abs(tangent[:n]).max(axis=0), 1e-100)
 
     def fill_angles(self, states: Floats, step: Integers, s: Floats) -> None:
         """Give each angle a value within half a turn of the true one; evaluating it then gives the true one."""

@@ -66,6 +66,12 @@ def simulate(
     at: Annotated[list[str] | None, typer.Option(metavar="TIME", help="A row at this time. Repeatable.")] = None,
     steps: Steps = 500,
     tolerance: Annotated[float, typer.Option(help="The error allowed in a step, relative to the size.")] = 1e-12,
+    formulation: Annotated[
+        str | None,
+        typer.Option(
+            metavar="FORM", help="A textbook form in place of the kernel: dependent, independent or multipliers."
+        ),
+    ] = None,
     columns: Columns = None,
     rows: ShowRows = False,
     changes: Set = None,
@@ -89,6 +95,7 @@ def simulate(
                 at=at or None,
                 steps=steps,
                 tolerance=tolerance,
+                formulation=formulation,
                 progress=progress,
                 summarise=wanted,
             )

@@ -82,6 +82,18 @@ class Site(Protocol):
         """A new unknown."""
 
 
+Push = tuple[Scalar, Scalar]  # a position or a velocity, and the force that acts along it
+
+
+class Rubbing(NamedTuple):
+    """Where a joint's friction acts: the speeds of its slip, and the force that presses it."""
+
+    slips: Sequence[Scalar]
+    rows: slice = slice(0)  # the joint's rows whose forces are the components of the normal force
+    across: Sequence[Vector] = ()  # or else, the directions in which its pin's force is
+    gain: Scalar = 1.0  # the true normal force for each unit of that
+
+
 @dataclass
 class Binding:
     """A joint's equations. Each row equals zero; one that holds a rate binds velocities."""
@@ -90,6 +102,8 @@ class Binding:
     angles: Sequence[Scalar] = ()  # rows in radians, or radians per second
     measures: dict[str, Scalar] = field(default_factory=dict)  # "angle", "travel", and a sequence's coordinates
     guides: Sequence[Scalar] = ()  # zero on the intended solution but not on its mirror images; for assembly alone
+    rubbing: Callable[[], Rubbing] | None = None  # called only if the joint has friction
+    pushes: Callable[[Sequence[Scalar]], list[Push]] | None = None  # forces that go with those of its rows
 
 
 @dataclass(frozen=True)
@@ -103,6 +117,7 @@ class JointType:
     shares_point: bool = False
     in_plane: bool = True
     in_space: bool = True
+    flat: bool = False  # in space, it needs bodies that keep to the xy plane
 
     @property
     def keys(self) -> tuple[str, ...]:
@@ -123,6 +138,17 @@ def across(joint: Joint, first: Frame, site: Site) -> tuple[Vector, Vector]:
     """Two directions of the first body at right angles to its axis, in world axes."""
     m, n = vec.perpendiculars(joint.axis, site.choices)
     return first.vector(m), first.vector(n)
+
+
+def turning(joint: Joint, first: Frame, second: Frame) -> Scalar:
+    """The second body's angular speed about the axis, relative to the first."""
+    return vec.inner(first.vector(joint.axis), vec.sub(second.omega(), first.omega()))
+
+
+def gliding(joint: Joint, first: Frame, second: Frame) -> Vector:
+    """The velocity of `at` over the first body."""
+    p_WA = point_at(joint, second)
+    return vec.sub(vec.rate(p_WA), first.velocity_at(p_WA))
 
 
 class Hinge:

@@ -59,7 +59,8 @@ class Flow(NamedTuple):
     constants: Floats
     series: Floats  # (slots, order + 1)
     rows: Indices  # (rows, 3): constant, slot, level
-    guards: Indices  # (guards, 4): the same, and whether it is of size 1; a step ends where one turns negative
+    # (guards, 4): the same, then 1 if its size is about 1, or 2 if it need not shorten steps for its accuracy.
+    guards: Indices  # a step ends where one turns negative
     tame: Indices  # slots of the arguments of exp and tanh
     options: Integers
     state: Floats

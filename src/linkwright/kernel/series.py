@@ -131,10 +131,11 @@ def step_length(flow: Flow) -> float:
         h *= min(1.0, max(amplitude, 1e-18 / tolerance)) ** (1 / N)
     for i in range(len(flow.guards)):
         slot, top = flow.guards[i, 1], N - flow.options[k.DEPTH] + flow.guards[i, 2]
-        for _ in range(200):
+        floor = 1e-14 / abs(flow.constants[flow.guards[i, 0]]) if flow.guards[i, 3] == 1 else 0.0
+        for _ in range(200 if flow.guards[i, 3] < 2 else 0):
             size = abs(W[slot, 0]) + h * (abs(W[slot, 1]) + h * (abs(W[slot, 2]) + h * abs(W[slot, 3])))
             tail = (abs(W[slot, top]) * h + abs(W[slot, top - 1])) * h ** float(top - 1)
-            if tail <= 100 * N * tolerance * size + 1e-14 * (flow.guards[i, 3] != 0) or size == 0:
+            if tail <= 100 * N * tolerance * size + floor or size == 0:
                 break
             h *= 0.8
     # Far from its rise, exp or tanh has a flat series that gives no warning.
@@ -148,7 +149,7 @@ def step_length(flow: Flow) -> float:
 def first_crossing(W: Floats, slot: int, sign: float, h: float, floor: float) -> float:
     """Where sign * series first falls through zero, by more than its noise, within h. Infinite if it does not."""
     start, reach = sign * W[slot, 0], variation(W, slot, h)
-    if start > reach:
+    if start >= reach:
         return math.inf
     noise = 1e-13 * reach + floor
     if start < -1e4 * noise:

@@ -122,7 +122,7 @@ def advance(flow: Flow, pose: Tape, out: Floats, A: Matrix, active: Floats, poly
         for i in range(len(flow.guards)):
             factor = flow.constants[flow.guards[i, 0]]
             if factor != 0:
-                floor = 1e-13 / abs(factor) if flow.guards[i, 3] else 0.0
+                floor = 1e-13 / abs(factor) if flow.guards[i, 3] == 1 else 0.0
                 crossing = first_crossing(W, flow.guards[i, 1], math.copysign(1.0, factor), span, floor)
                 if crossing < h:
                     h, guard = crossing, i

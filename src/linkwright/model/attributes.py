@@ -48,3 +48,9 @@ def of_effort(on: Dimension, name: str = "effort") -> Attributes:
 
 
 OF_LOAD: Attributes = {"power": (dim.POWER, FORCE_ORDER)}
+OF_FRICTION: Attributes = {"loss": (dim.POWER, FORCE_ORDER)}
+OF_GEARBOX: Attributes = {
+    "rotor_speed": (dim.ANGLE.rate(), 1),
+    "rotor_torque": (dim.TORQUE, FORCE_ORDER),
+    "rotor_power": (dim.POWER, FORCE_ORDER),
+}

@@ -1,14 +1,17 @@
 """Reads drives, loads and springs."""
 
 from collections.abc import Collection
+from dataclasses import replace
 
 from linkwright import dimensions as dim
 from linkwright.algebra import expr as ex
 from linkwright.errors import ModelError, listing, suggest
-from linkwright.model.joints import any_vector
-from linkwright.model.parts import Drive, Load, Measure, Spring
-from linkwright.model.schema import DriveSpec, LoadSpec, SpringSpec
+from linkwright.model.joints import any_vector, share
+from linkwright.model.parts import Drive, Load, Measure, Spring, Stop
+from linkwright.model.schema import DriveSpec, LoadSpec, SpringSpec, StopSpec
 from linkwright.model.scope import FORCE_ORDER, Scope
+
+GEARBOX = {"ratio", "efficiency", "rotor_inertia"}
 
 
 def _body(where: str, name: str | None, bodies: Collection[str]) -> str | None:
@@ -38,7 +41,30 @@ def read_drive(name: str, spec: DriveSpec, on: Measure, bodies: Collection[str],
         stroke = low, high
     if spec.effort is not None:
         effort = scope.value(f"{where}.effort", spec.effort, dim.ENERGY.per(dimension), 1)
-    return Drive(name, on, _body(f"{where}.body", spec.body, bodies), speed, acceleration, motion, stroke, effort)
+    drive = Drive(name, on, _body(f"{where}.body", spec.body, bodies), speed, acceleration, motion, stroke, effort)
+    if not spec.given & GEARBOX:
+        return drive
+    if not dimension.is_angular and not (spec.ratio is not None and scope.term(spec.ratio).dimension.angle):
+        raise ModelError(f'{where}.ratio: say how far the motor turns for each unit of {on.text}, as in "0.5 turn/mm".')
+    ratio = scope.value(f"{where}.ratio", 1 if spec.ratio is None else spec.ratio, dim.ANGLE.per(dimension))
+    if not scope.choices.is_positive(ratio * ratio):
+        raise ModelError(f"{where}.ratio: this cannot be zero.")
+    efficiency = share(f"{where}.efficiency", 1 if spec.efficiency is None else spec.efficiency, scope, zero=False)
+    inertia = scope.positive(f"{where}.rotor_inertia", spec.rotor_inertia or 0, dim.INERTIA, zero=True)
+    return replace(drive, ratio=ratio, efficiency=efficiency, rotor_inertia=inertia)
+
+
+def read_stop(name: str, spec: StopSpec, on: Measure, scope: Scope) -> Stop:
+    where = f"stops.{name}"
+    low, high = (
+        None if raw is None else scope.value(f"{where}.{key}", raw, on.dimension)
+        for key, raw in (("min", spec.min), ("max", spec.max))
+    )
+    if low is None and high is None:
+        raise ModelError(f"{where}: a stop needs a min, a max, or both.")
+    if low is not None and high is not None and not scope.choices.is_positive(high - low):
+        raise ModelError(f"{where}: its min must be less than its max.")
+    return Stop(name, on, low, high, share(f"{where}.restitution", spec.restitution, scope))
 
 
 _LOAD_FORMS = {  # the keys that make a form, and those that it may also have

@@ -10,6 +10,7 @@ from typing import Any
 from linkwright import dimensions as dim
 from linkwright.algebra import expr as ex
 from linkwright.algebra import vectors as vec
+from linkwright.algebra.expr import Scalar
 from linkwright.algebra.vectors import Vector
 from linkwright.errors import ModelError, listing, suggest
 from linkwright.joints import JOINT_TYPES
@@ -33,6 +34,10 @@ def check_keys(name: str, spec: JointSpec, model: ModelSpec, spatial: bool) -> N
     if not (kind.in_space if spatial else kind.in_plane):
         raise ModelError(
             f"{where}: a {spec.type} joint needs a model whose points have {2 if spatial else 3} components."
+        )
+    if spec.type == "rolling" and spec.friction is not None:
+        raise ModelError(
+            f'{where}: a rolling joint never slips. With friction, make its type "contact": it then rolls while it can.'
         )
     if extra := spec.given - {"type", "bodies", *kind.keys}:
         raise ModelError(f"{where}: a {spec.type} joint has no '{min(extra)}'. Its keys are {listing(kind.keys)}.")
@@ -91,7 +96,68 @@ def read_joint(name: str, spec: JointSpec, moves: tuple[Move, ...], bodies: Mapp
         joint = replace(joint, lead=scope.value(f"{where}.lead", spec.lead, dim.LENGTH))
     if "shape" in kind.keys:
         joint = _with_shape(joint, spec, scope)
-    return _with_axes(joint, spec, first, second, scope)
+    if kind.flat:
+        joint = _with_wheels(joint, spec, first, second, scope)
+    return _with_axes(_with_losses(joint, spec, scope), spec, first, second, scope)
+
+
+def share(where: str, raw: Any, scope: Scope, zero: bool = True) -> Scalar:
+    """A number from 0 to 1."""
+    value = scope.positive(where, raw, dim.NUMBER, zero)
+    if scope.choices.is_positive(value - 1.0):
+        with under(where, raw):
+            raise ModelError('this is a share, so it is at most 1. Write 0.9 or "90 %"')
+    return value
+
+
+def _with_losses(joint: Joint, spec: JointSpec, scope: Scope) -> Joint:
+    where = f"joints.{joint.name}"
+    if joint.type in ("revolute", "screw"):
+        if spec.friction is not None and spec.radius is None:
+            part = "pin" if joint.type == "revolute" else "thread"
+            raise ModelError(f"{where}: friction needs the 'radius' of the {part}, at which it acts.")
+        if spec.radius is not None:
+            joint = replace(joint, radius=scope.positive(f"{where}.radius", spec.radius, dim.LENGTH))
+    if spec.friction is not None:
+        if joint.shape == "cylinder":
+            raise ModelError(
+                f"{where}: a cylinder's friction depends on its length. Use a disk at each end, or let it roll."
+            )
+        joint = replace(joint, friction=scope.positive(f"{where}.friction", spec.friction, dim.NUMBER, zero=True))
+    if spec.restitution is not None:
+        joint = replace(joint, restitution=share(f"{where}.restitution", spec.restitution, scope))
+    return replace(joint, holds=True) if spec.holds else joint
+
+
+def _with_wheels(joint: Joint, spec: JointSpec, first: Body, second: Body, scope: Scope) -> Joint:
+    where, choices = f"joints.{joint.name}", scope.choices
+    if scope.spatial and not all(body.planar or body.name == GROUND for body in (first, second)):
+        raise ModelError(f"{where}: a {joint.type} works in the xy plane, so in space its bodies need planar = true.")
+    angle = (
+        math.radians(20)
+        if spec.pressure_angle is None
+        else scope.positive(f"{where}.pressure_angle", spec.pressure_angle, dim.ANGLE, True)
+    )
+    if not choices.is_positive(math.radians(60) - angle):
+        raise ModelError(f"{where}.pressure_angle: this is usually 20 deg, and must be below 60 deg.")
+    joint = replace(joint, pressure_angle=angle)
+    if spec.centers is None:
+        return replace(joint, radius=scope.positive(f"{where}.radius", spec.radius, dim.LENGTH))
+    for body, center in zip((first, second), spec.centers):
+        place_on(body, f"{where}.centers", center, scope)
+    key, raw, dimension = (
+        ("teeth", spec.teeth, dim.NUMBER) if joint.type == "gear" else ("radii", spec.radii, dim.LENGTH)
+    )
+    if not isinstance(raw, list) or len(raw) != 2 or spec.centers[0] == spec.centers[1]:
+        raise ModelError(f"{where}: give two different centers, and a list of two {key}.")
+    sizes = tuple(scope.positive(f"{where}.{key}", size, dimension) for size in raw)
+    if spec.internal and choices.is_negligible(sizes[0] - sizes[1]):
+        raise ModelError(f"{where}.teeth: a ring needs more teeth than the gear inside it.")
+    pretension = scope.positive(f"{where}.pretension", spec.pretension or 0, dim.FORCE, zero=True)
+    internal = bool(spec.internal) if joint.type == "gear" else not spec.crossed
+    return replace(
+        joint, at=spec.centers[1], centers=tuple(spec.centers), sizes=sizes, internal=internal, pretension=pretension
+    )
 
 
 def _with_shape(joint: Joint, spec: JointSpec, scope: Scope) -> Joint:

@@ -55,6 +55,11 @@ class Model:
     def __repr__(self) -> str:
         return f"<Model {self.name!r}: {len(self.mechanism.bodies) - 1} moving bodies>"
 
+    def _repr_html_(self) -> str:
+        from linkwright.plots.notebook import model_html
+
+        return model_html(self)
+
     def __reduce__(self) -> tuple[Any, ...]:
         return Model.from_toml, (self.to_toml(), self._folder)
 

@@ -62,6 +62,10 @@ def read(spec: ModelSpec, folder: Path) -> tuple[Mechanism, Scope]:
     constraints = {name: _read_constraint(name, text, scope) for name, text in spec.constraints.items()}
     drives_on = {name: _offer_effort("drive", name, drive.on, scope) for name, drive in spec.drives.items()}
     springs_on = {name: _offer_effort("spring", name, spring.on, scope) for name, spring in spec.springs.items()}
+    stops_on = {name: _offer_effort("stop", name, stop.on, scope) for name, stop in spec.stops.items()}
+    for name, drive in spec.drives.items():
+        if drive.given & efforts.GEARBOX:
+            scope.offer("gearbox", (name,), attributes.OF_GEARBOX)
     loads_on = {name: scope.measure(f"loads.{name}.on", load.on) for name, load in spec.loads.items() if load.on}
     for name, load in spec.loads.items():
         on = loads_on[name].dimension if name in loads_on else dim.LENGTH
@@ -97,7 +101,7 @@ def read(spec: ModelSpec, folder: Path) -> tuple[Mechanism, Scope]:
         drives=drives,
         loads=loads,
         springs=springs,
-        stops={},
+        stops={name: efforts.read_stop(name, stop, stops_on[name], scope) for name, stop in spec.stops.items()},
         coordinates={name: coordinates[name] for name in (*spec.coordinates, *coordinates)},
         outputs=outputs,
         start=starts,
@@ -157,6 +161,14 @@ def _offer_parts(spec: ModelSpec, scope: Scope) -> None:
             scope.offer("body", (name,), attributes.of_body(spatial, part.planar, len(part.points) == 2))
     for name, joint in spec.joints.items():
         scope.offer("joint", (name,), attributes.of_joint(spatial, JOINT_TYPES[joint.type].measures))
+        if joint.friction is not None:
+            scope.offer("friction", (name,), attributes.OF_FRICTION)
+    scope.offer("shaking", ("shaking",), attributes.of_joint(spatial, ()))
+    if any(joint.friction is not None for joint in spec.joints.values()) and "efficiency" not in (
+        *scope.names,
+        *spec.outputs,
+    ):
+        scope.define("efficiency", scope.quantity(Quantity("whole", (), "efficiency"), dim.NUMBER, FORCE_ORDER))
     with under("parameters.energy"):
         scope.define("energy", scope.quantity(Quantity("whole", (), "energy"), dim.ENERGY, FORCE_ORDER))
 

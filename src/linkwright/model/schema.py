@@ -52,9 +52,23 @@ class JointSpec(Section):
     axis2: Vector = key("A direction of the second body. By default it is `axis`, or `normal`.")
     lead: Value = key("A screw's travel for each right-handed turn.")
     shape: Annotated[Word, words("point", "sphere", "disk", "cylinder")] | None = key("What touches the plane.")
-    radius: Value = key("The radius of the shape.")
+    radius: Value = key(
+        "The radius of the shape, of a pinion's pitch circle or, for friction, of a pin or a screw's thread."
+    )
     pivot: bool | None = key("`false` stops a rolling body from turning about the plane's normal.")
     moves: list[str] | None = key('Moves from the first frame to the second, such as `"x(a)"` or `"rz(psi)"`.')
+    friction: Value = key("Coulomb's coefficient. The joint sticks as well as slides.")
+    restitution: Value = key("The share of its speed with which a contact bounces back, from 0 (the default) to 1.")
+    holds: bool | None = key("`true` keeps a contact closed, even if it has to pull.")
+    centers: Names | None = key(
+        "The centres of two gears or pulleys: a point of the first body, and one of the second."
+    )
+    teeth: Pair = key("The numbers of teeth of two gears.")
+    internal: bool | None = key("The larger gear is a ring, with its teeth inside.")
+    pressure_angle: Value = key("Of the teeth; 20 degrees by default.")
+    radii: Pair = key("The radii of two pulleys.")
+    crossed: bool | None = key("The belt is crossed, so that its pulleys turn opposite ways.")
+    pretension: Value = key("The tension in each span of a belt that carries no torque.")
 
 
 class DriveSpec(Section):
@@ -67,6 +81,9 @@ class DriveSpec(Section):
     motion: Value = key("The value of `on` as an expression in `t`.")
     range: Pair = key("Its stroke, `[low, high]`: what a sweep covers.")
     effort: Value = key("The force or torque that it gives, from which an unknown load is solved.")
+    ratio: Value = key('Of a gearbox: the motor\'s turn for each unit of `on`, such as `30` or `"0.5 turn/mm"`.')
+    efficiency: Value = key("Of the gearbox, up to 1, whichever way the power flows.")
+    rotor_inertia: Value = key("Of the motor, on its own side of the gearbox.")
 
 
 class LoadSpec(Section):
@@ -92,6 +109,15 @@ class SpringSpec(Section):
     free: Value = key("The value of `on` at rest.")
     effort: Value = key("Its force or torque as an expression, positive toward growing `on`.")
     damping: Value = key("Effort for each unit of the rate of `on`.")
+
+
+class StopSpec(Section):
+    """A hard stop, which only pushes."""
+
+    on: str = key("The position quantity or expression that it bounds.", ...)
+    min: Value = key("Its least value.")
+    max: Value = key("Its greatest value.")
+    restitution: Value = key("The share of its speed with which it bounces back, from 0 to 1.", 0)
 
 
 class TableSpec(Section):
@@ -130,6 +156,7 @@ class ModelSpec(Section):
     drives: dict[str, DriveSpec] = key("Motors and actuators.", {})
     loads: dict[str, LoadSpec] = key("Forces and torques.", {})
     springs: dict[str, SpringSpec] = key("Springs and dampers.", {})
+    stops: dict[str, StopSpec] = key("Hard stops.", {})
     tables: dict[str, TableSpec] = key("Functions given by data.", {})
     coordinates: dict[str, str] = key("Your names for position quantities, each with `_dot` and `_ddot`.", {})
     outputs: dict[str, Value] = key("Further columns: expressions in any quantities, and in each other.", {})

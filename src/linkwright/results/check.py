@@ -38,3 +38,8 @@ class Check:
 
     def to_dict(self) -> dict[str, Any]:
         return {field.name: getattr(self, field.name) for field in fields(self) if field.name != "model"}
+
+    def _repr_html_(self) -> str:
+        from linkwright.plots.notebook import check_html
+
+        return check_html(self)

@@ -42,12 +42,14 @@ class Event(TypedDict):
     at: float  # the drive's value, or the time
     message: str
     name: NotRequired[str]
+    until: NotRequired[float]  # for a stretch, such as one that self-locks
 
 
 class Accuracy(TypedDict):
     energy: float  # the largest change of energy less the work supplied, in joules
     peak_kinetic_energy: float
-    work: float  # of drives, loads and dampers, over the run
+    work: float  # of drives, loads, dampers and friction, over the run
+    impact_losses: float
     constraints: float  # the largest misfit, in metres
 
 
@@ -203,6 +205,17 @@ class Motion:
         }
         accuracy = self.accuracy and {name: None if x != x else x for name, x in self.accuracy.items()}
         return fields | ({"accuracy": accuracy} if accuracy else {})
+
+    def plot(self, *columns: str, **options: Any) -> Any:
+        """A Matplotlib figure of some columns. See `linkwright.plots.plot`."""
+        from linkwright.plots import plot
+
+        return plot(self, *columns, **options)
+
+    def _repr_html_(self) -> str:
+        from linkwright.plots.notebook import motion_html
+
+        return motion_html(self)
 
     def to_pandas(self, keys: Sequence[str] | None = None) -> pandas.DataFrame:
         import pandas

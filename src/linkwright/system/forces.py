@@ -13,18 +13,18 @@ from typing import TYPE_CHECKING
 
 from linkwright.algebra import expr as ex
 from linkwright.algebra import vectors as vec
-from linkwright.algebra.calculus import adjoints, dot
+from linkwright.algebra.calculus import adjoints, dot, rebuild, transform
 from linkwright.algebra.expr import Expr, Scalar
 from linkwright.algebra.vectors import Vector
 from linkwright.joints.base import point_at
 from linkwright.model.parts import GROUND, Load, Spring
 from linkwright.model.scope import under
+from linkwright.system.friction import Friction, rub, sticking_sign
+from linkwright.system.settings import DYNAMIC, SOLVING
 
 if TYPE_CHECKING:
     from linkwright.system.system import Row, System
 
-DYNAMIC = ex.leaf(ex.SETTING, "dynamic")  # 1, or 0 to leave out inertia and viscous damping
-SOLVING = ex.leaf(ex.SETTING, "solving")  # 1 where a drive's multiplier stands for its unknown load
 Seed = tuple[Scalar, Scalar]
 
 
@@ -46,7 +46,12 @@ class Forces:
         self._drives = {row.name: row for row in system.rows if row.kind == "drive"}
         stated = [name for name, drive in mechanism.drives.items() if drive.effort is not None]
         self._drive_of = dict(zip((name for name, load in mechanism.loads.items() if load.size is None), stated))
+        self.frictions: list[Friction] = []
+        self.joint_pushes: dict[str, list[Seed]] = {}  # a joint's forces other than its rows'
+        self.rubs: dict[str, list[Seed]] = {}  # of those, its sliding friction
         self._add_masses()
+        for name in mechanism.joints:
+            self._add_joint(name)
         for name, load in mechanism.loads.items():
             with under(f"loads.{name}"):
                 self._add_load(load)
@@ -57,15 +62,33 @@ class Forces:
             row = self._drives[name]
             effort = self.force_of(row)
             if drive.effort is not None:
-                effort = SOLVING * self._varying(drive.effort) + (1.0 - SOLVING) * effort
+                effort = SOLVING * self._varying(drive.effort, name) + (1.0 - SOLVING) * effort
             self._apply(("drive", name), [(row.scale * row.value, effort)], effort)
 
     def force_of(self, row: Row) -> Scalar:
         """The force or torque that a row gives, positive toward its growth."""
         return row.multiplier * (-self.unit / row.scale)
 
-    def _varying(self, x: Scalar) -> Scalar:
-        return self.system.quantities.resolve(x, reading=self.reading)
+    def _varying(self, x: Scalar, owner: str) -> Scalar:
+        """A force's expression, in which other forces are readings, and a sign of a velocity can stick."""
+
+        def change(node: Expr, args: list[Scalar]) -> Scalar:
+            sticking = sticking_sign(self.system, owner, node, args[0], self.frictions.append)
+            return rebuild(node, args) if sticking is None else sticking
+
+        return transform([self.system.quantities.resolve(x, reading=self.reading)], ex.SWITCH, change)[0]
+
+    def _add_joint(self, name: str) -> None:
+        system, binding = self.system, self.system.bindings[name]
+        forces = [self.force_of(row) for row in system.joint_rows[name]]
+        pushes = binding.pushes(forces) if binding.pushes else []
+        if binding.rubbing and not ex.is_zero(system.mechanism.joints[name].friction):
+            friction, self.rubs[name] = rub(self, name, binding.rubbing(), forces)
+            self.frictions.append(friction)
+            pushes += self.rubs[name]
+        if pushes:
+            self.joint_pushes[name] = pushes
+            self._apply(("joint", name), pushes)
 
     def reading(self, force: Scalar) -> Scalar:
         """An unknown that stands for a force, whose own expression is complete only when all the seeds are in."""
@@ -103,14 +126,14 @@ class Forces:
     def _add_load(self, load: Load) -> None:
         system, quantities = self.system, self.system.quantities
         if load.size is not None:
-            size = self._varying(load.size)
+            size = self._varying(load.size, load.name)
         else:
             per = system.size ** (load.on.dimension.length if load.on else 1)
             size = SOLVING * self._drives[self._drive_of[load.name]].multiplier * (self.unit / per)
         if load.on is not None:
             self._apply(("load", load.name), [(quantities.resolve(load.on.value, load.body), size)], size)
             return
-        vector = tuple(map(self._varying, load.vector))
+        vector = tuple(self._varying(x, load.name) for x in load.vector)
         if load.size is None:
             vector = vec.unit(vector)
         if load.frame is not None:
@@ -121,7 +144,10 @@ class Forces:
     def _add_spring(self, spring: Spring) -> None:
         x = self.system.quantities.resolve(spring.on.value, spring.body)
         stretch = x - spring.free
-        elastic, other = -spring.stiffness * stretch, self._varying(spring.effort) - DYNAMIC * spring.damping * dot(x)
+        elastic, other = (
+            -spring.stiffness * stretch,
+            self._varying(spring.effort, spring.name) - DYNAMIC * spring.damping * dot(x),
+        )
         self._apply(("spring", spring.name), [(x, elastic + other)], elastic + other)
         self.supplied[-1] = other * dot(x)
         self.potential.append(0.5 * spring.stiffness * stretch * stretch)
@@ -131,14 +157,15 @@ class Forces:
     def complete(self) -> None:
         """Add the constraint forces, once every row is there."""
         for row in self.system.rows:
-            if row.kind in ("body", "planar", "joint", "constraint", "spin"):
+            if row.kind in ("body", "planar", "joint", "constraint", "spin", "stop", "stick"):
                 self.seeds.append((row.value, self.unit * row.multiplier))
-            if row.kind == "constraint":
+            if row.kind in ("constraint", "stop"):
                 force, x = self.force_of(row), row.scale * row.value
                 moved = self.system.quantities.partial_rate(x)
-                self.efforts[row.kind, row.name] = force
-                self.powers[row.kind, row.name] = -(force * moved)
-                self.supplied.append(self.powers[row.kind, row.name])
+                key = row.kind, row.name
+                self.efforts[key] = self.efforts.get(key, 0.0) + row.sense * force
+                self.powers[key] = self.powers.get(key, 0.0) - force * moved
+                self.supplied.append(-(force * moved))
 
     @cached_property
     def gradient(self) -> dict[Expr, Scalar]:
@@ -156,6 +183,14 @@ class Forces:
         kinetic = ex.total(vec.inner(vec.rate(position), momentum) for position, momentum in self.momenta(1))
         return 0.5 * DYNAMIC * kinetic + ex.total(self.potential)
 
+    @cached_property
+    def shaking(self) -> tuple[Vector, Vector]:
+        """The force, and the moment about the origin, that the moving masses put on the ground."""
+        centers = [*self.point_masses, *((each.center, each.mass) for each in self.system.inertias.values())]
+        force = vec.add(*(vec.scale(mass, vec.rate(vec.rate(center))) for center, mass in centers))
+        moment = vec.add(*(vec.cross(position, rate) for position, rate in self.momenta(2)))
+        return vec.scale(-DYNAMIC, force), vec.scale(-DYNAMIC, moment)
+
     def pin_force(self, body: str, point: str) -> Vector:
         """On a body, from a pin."""
         view = self.system.pin(point) if body == GROUND else self.system.moving[body].handles[point]
@@ -165,8 +200,9 @@ class Forces:
     def reaction(self, name: str) -> tuple[Vector, Vector]:
         """A joint's force and moment on its second body, about `at`."""
         system, joint = self.system, self.system.mechanism.joints[name]
-        rows = [system.rows[i] for i in system.rows_of("joint", name)]
-        gradient = adjoints([(row.value, -self.unit * row.multiplier) for row in rows], ex.COORDINATE | ex.ALIAS)
+        rows = [system.rows[i] for kind in ("joint", "stick") for i in system.rows_of(kind, name)]
+        seeds = [(row.value, -self.unit * row.multiplier) for row in rows] + self.joint_pushes.get(name, [])
+        gradient = adjoints(seeds, ex.COORDINATE | ex.ALIAS)
         about = point_at(joint, system.frame(joint.second))
         sense, body = (-1.0, joint.first) if joint.second == GROUND else (1.0, joint.second)
         force, moment = (vec.scale(sense, part) for part in system.moving[body].wrench(gradient, about))

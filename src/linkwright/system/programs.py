@@ -12,7 +12,9 @@ from linkwright.algebra.piecewise import piece_ends
 from linkwright.kernel import layout as k
 from linkwright.system.function import Constants
 from linkwright.system.lowering import Lowering, indices
+from linkwright.system.settings import ALONG, FORWARD, PER_FORCE, PER_SPEED, TIME_AT_ZERO, TIME_RATE
 from linkwright.system.sparse import Pattern
+from linkwright.system.switching import Guard, Switch, gaps, guards_in_time
 from linkwright.system.system import CONSTRAINTS, System
 
 
@@ -39,7 +41,7 @@ class Closure:
         # A position row's gradient says nothing of time, so its rate with q held comes too.
         drifts = [
             system.quantities.partial_rate(x)
-            if ex.kinds_of(x) & ex.TIME or row.kind in ("constraint", "start")
+            if ex.kinds_of(x) & ex.TIME or row.kind in ("constraint", "start", "sign")
             else 0.0
             for x, row in zip(values, system.rows)
         ]
@@ -74,22 +76,6 @@ class Balance:
         self.nonlinear = any(ex.kinds_of(entry) & ex.MULTIPLIER for entry in entries)
 
 
-class Switch(NamedTuple):
-    """A `sign` or `piece` node, which holds still at `setting` during a step."""
-
-    node: Expr
-    setting: Expr
-
-
-class Guard(NamedTuple):
-    """Stays positive during a step. When it fails, its switch moves by `change`; `unit` says that its size is about 1."""
-
-    value: Scalar
-    switch: Switch | None = None
-    change: int = 0
-    unit: bool = False
-
-
 class FlowProgram:
     """Rows to expand in series. The coordinates have `depth` derivatives; `levels` are those that each row lacks."""
 
@@ -104,10 +90,11 @@ class FlowProgram:
         guards: Sequence[Guard] = (),
     ) -> None:
         self.switches: list[Switch] = []
-        self.guards = list(guards)
+        self.depth = depth
+        self.guards: list[Guard] = []  # those of switches come first, since the others hold only once they are right
         latched = transform([*rows, *(guard.value for guard in guards)], ex.SWITCH, self._latch)
         rows = latched[: len(rows)]
-        self.guards[: len(guards)] = [guard._replace(value=x) for guard, x in zip(guards, latched[len(rows) :])]
+        self.guards += [guard._replace(value=x) for guard, x in zip(guards, latched[len(rows) :])]
         self.switch_values = system.function([switch.node for switch in self.switches])
         watched = [guard.value for guard in self.guards]
         self.angles = [node for node in ex.nodes_of([*rows, *watched], ex.WINDING) if node.op == "angle"]
@@ -135,16 +122,17 @@ class FlowProgram:
         self.predict, self.terms = lowering.assemble(predict, level_of)
         self.correct = self.predict[[slot in corrected for slot in predict]]
         self.rows = indices([(lowering.constant(c), slot, level) for (c, slot), level in zip(atoms, levels)], 3)
-        self.guard_rows = indices(
-            [
-                (lowering.constant(c), slot, level_of[slot], g.unit)
-                for (c, slot), g in zip(atoms[len(rows) :], self.guards)
-            ],
-            4,
-        )
+        guard_rows = [
+            (lowering.constant(c), slot, level_of[slot], g.unit)
+            for (c, slot), g in zip(atoms[len(rows) :], self.guards)
+        ]
+        # The series of a square root would run on through zero, and turn negative.
+        roots = [slot for slot in predict if lowering.instructions[slot].code == k.SQRT]
+        self.guards += [Guard(0.0, None, 1)] * len(roots)
+        self.guard_rows = indices(guard_rows + [(lowering.constant(1.0), slot, level_of[slot], 2) for slot in roots], 4)
         self.tame = np.ascontiguousarray(self.predict[np.isin(self.predict[:, k.CODE], (k.EXP, k.TANH)), k.A])
         self.constants = Constants(lowering.listed_constants)
-        self.size, self.depth = lowering.size, depth
+        self.size = lowering.size
         self.counts = len(unknowns), len(coordinates), len(carried)
 
     def _latch(self, node: Expr, args: list[Scalar]) -> Scalar:
@@ -153,7 +141,14 @@ class FlowProgram:
         switch, x = Switch(node, ex.leaf(ex.SETTING, node.op)), args[0]
         self.switches.append(switch)
         if node.op == "sign":
-            self.guards.append(Guard(switch.setting * x, switch))
+            per = (
+                PER_FORCE
+                if ex.kinds_of(x) & ex.MULTIPLIER
+                else PER_SPEED
+                if ex.order_of(x) == 1 and self.depth == 2
+                else 1.0
+            )
+            self.guards.append(Guard(switch.setting * per * x, switch, unit=isinstance(per, Expr)))
         else:
             low, high = piece_ends(switch.setting, node.data)
             self.guards += [Guard(x - low, switch, -1), Guard(high - x, switch, 1)]
@@ -204,10 +199,6 @@ def targets(system: System) -> Mapping[int, Targets]:
     return {i: Targets(*(ex.leaf(ex.SETTING, name) for name in Targets._fields)) for i in rows}
 
 
-FORWARD = ex.leaf(ex.SETTING, "forward")  # 1 while the path's clock is to grow, else -1
-TIME_AT_ZERO, TIME_RATE = ex.leaf(ex.SETTING, "time at zero"), ex.leaf(ex.SETTING, "time rate")  # along a path
-
-
 class PathProgram(FlowProgram):
     """The constraints, with something moving in proportion to one more coordinate, the clock u.
 
@@ -233,7 +224,17 @@ class PathProgram(FlowProgram):
         ]
         rows += [q - (value + rate * u) for q, (value, rate) in zip(system.q, self.steering)]
         levels += [1] * len(self.steering)
-        super().__init__(system, [*system.q, u], [], rows, levels, 1, [Guard(FORWARD * dot(u), unit=True)])
+        guards = [Guard(FORWARD * dot(u), unit=True)]
+        for gap in system.cached(gaps) if moved == "drive" else ():
+            if gap.is_stop:
+                guards.append(
+                    Guard(
+                        substitute([system.rows[gap.row].value], {ex.t: TIME_AT_ZERO + TIME_RATE * u})[0],
+                        gap,
+                        unit=True,
+                    )
+                )
+        super().__init__(system, [*system.q, u], [], rows, levels, 1, guards)
 
 
 class MotionProgram(FlowProgram):
@@ -242,7 +243,7 @@ class MotionProgram(FlowProgram):
     def __init__(self, system: System, moving: tuple[str, ...]) -> None:
         """Drives with a motion law follow it if they are among `moving`."""
         aims, n, t = system.cached(targets), len(system.q), ex.t
-        self.indices = np.flatnonzero(system.mask(*CONSTRAINTS, "drive", "spin"))
+        self.indices = np.flatnonzero(system.mask(*CONSTRAINTS, "drive", "spin", "stop", "stick", "sign"))
         chosen, rows = [system.rows[i] for i in self.indices], []
         for i, row in zip(self.indices.tolist(), chosen):
             law = system.mechanism.drives[row.name].motion if row.kind == "drive" and row.name in moving else None
@@ -253,6 +254,10 @@ class MotionProgram(FlowProgram):
                     row.value - (aims[i].value + t * (aims[i].rate + aims[i].curve * t)) if i in aims else row.value
                 )
         equations, readings = system.forces.equations, list(system.forces.readings)
+        if system.forces.frictions:
+            equations = substitute(equations, {ALONG: 0.0})
         levels = [*[0] * n, *(2 - row.order for row in chosen), *[0] * len(readings)]
         multipliers = [*(row.multiplier for row in chosen), *readings]
-        super().__init__(system, system.q, multipliers, [*equations[:n], *rows, *equations[n:]], levels, 2)
+        super().__init__(
+            system, system.q, multipliers, [*equations[:n], *rows, *equations[n:]], levels, 2, guards_in_time(system)
+        )

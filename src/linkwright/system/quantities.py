@@ -7,22 +7,24 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from linkwright.algebra import expr as ex
+from linkwright.algebra import piecewise
 from linkwright.algebra import vectors as vec
 from linkwright.algebra.calculus import derivatives, dot, rebuild, substitute, transform
 from linkwright.algebra.expr import Expr, Scalar
 from linkwright.algebra.vectors import Vector
 from linkwright.errors import ModelError
 from linkwright.joints import JOINT_TYPES
+from linkwright.joints.base import turning
 from linkwright.model import attributes
 from linkwright.model.attributes import SLIDE, TURN
 from linkwright.model.parts import GROUND, Quantity
 from linkwright.model.scope import under
-from linkwright.system.forces import DYNAMIC
+from linkwright.system.settings import ALONG, DYNAMIC
 
 if TYPE_CHECKING:
     from linkwright.system.system import System
 
-_KINEMATIC = {*TURN, *SLIDE, "wx", "wy", "wz"}
+_KINEMATIC = {*TURN, *SLIDE, "wx", "wy", "wz", "rotor_speed"}
 
 
 def _rate(x: Scalar, order: int) -> Scalar:
@@ -73,6 +75,44 @@ class Quantities:
         x = self.system.rates.expand([x])[0]
         return substitute([x], {node: 0.0 for node in ex.nodes_of([x], ex.COORDINATE) if node.op == "dot"})[0]
 
+    def along_tangent(self, x: Scalar) -> Scalar:
+        """The rate of a position, or a velocity, with the motion's tangent for the velocities."""
+        system = self.system
+        x = system.rates.expand([x if ex.order_of(x) else dot(x)])[0]
+        rates = [node for node in ex.nodes_of([x], ex.COORDINATE) if node.op == "dot"]
+        return substitute([x], {node: system.tangent[node.args[0]] for node in rates})[0]  # type: ignore[index]
+
+    def _drive_work(self, name: str) -> Scalar:
+        """A drive's work along the motion, whatever its speed."""
+        row = self.system.rows[self.system.rows_of("drive", name)[0]]
+        return (
+            (1.0 + ALONG - ALONG * ALONG)
+            * self.system.forces.efforts["drive", name]
+            * self.along_tangent(row.scale * row.value)
+        )
+
+    @cached_property
+    def work_in_and_out(self) -> tuple[Scalar, Scalar]:
+        """Along the motion. The drives are one party, and the loads, springs and masses the other."""
+        rubs = [push for pushes in self.system.forces.rubs.values() for push in pushes]
+        lost = -(1.0 + ALONG - ALONG * ALONG) * ex.total(force * self.along_tangent(slip) for slip, force in rubs)
+        driven = ex.total(map(self._drive_work, self.system.mechanism.drives))
+        given = piecewise.larger(driven, 0.0) + piecewise.larger(lost - driven, 0.0)
+        return given, given - lost
+
+    def _of_gearbox(self, name: str, attribute: str) -> Scalar:
+        drive, row = self.system.mechanism.drives[name], self.system.rows[self.system.rows_of("drive", name)[0]]
+        assert drive.ratio is not None
+        speed = drive.ratio * dot(row.scale * row.value)
+        if attribute == "rotor_speed":
+            return speed
+        flow = ex.sign(self._drive_work(name))  # the loss is on whichever side gives the power
+        gain = 1.0 + 0.5 * flow * ((flow + 1.0) / drive.efficiency + (flow - 1.0) * drive.efficiency - 2.0 * flow)
+        torque = self.system.forces.efforts["drive", name] * gain / drive.ratio + DYNAMIC * drive.rotor_inertia * dot(
+            speed
+        )
+        return torque if attribute == "rotor_torque" else torque * speed
+
     def _build(self, quantity: Quantity, body: str | None) -> Scalar:
         system, (kind, owner, attribute) = self.system, quantity
         name = owner[0] if owner else ""
@@ -91,7 +131,13 @@ class Quantities:
         if kind == "pin":
             return _component(system.forces.pin_force(*owner), attribute[1:])
         if kind == "whole":
-            return system.forces.energy
+            return system.forces.energy if attribute == "energy" else ex.divide(*self.work_in_and_out[::-1])
+        if kind == "shaking":
+            return _component(system.forces.shaking[attribute[0] == "m"], attribute[1:])
+        if kind == "friction":
+            return -ex.total(slip * force for slip, force in system.forces.rubs.get(name, []))
+        if kind == "gearbox":
+            return self._of_gearbox(name, attribute)
         return (system.forces.powers if attribute == "power" else system.forces.efforts)[kind, name]
 
     def _of_body(self, name: str, attribute: str) -> Scalar:
@@ -116,9 +162,8 @@ class Quantities:
         if attribute == "angle" or attribute in SLIDE:
             measure = system.bindings[name].measures["angle" if attribute == "angle" else "travel"]
             return _rate(measure, SLIDE.index(attribute) if attribute in SLIDE else 0)
-        first, second = system.frame(joint.first), system.frame(joint.second)
         if attribute in TURN:
-            omega = vec.inner(first.vector(joint.axis), vec.sub(second.omega(), first.omega()))
+            omega = turning(joint, system.frame(joint.first), system.frame(joint.second))
             return _rate(omega, TURN.index(attribute) - 1)
         if attribute == "normal":
             return system.forces.force_of(system.rows[system.rows_of("joint", name)[0]])
@@ -159,9 +204,14 @@ class Quantities:
                 f"{body}.{point}.{each}" for body in owners if len(owners) > 1 for each in attributes.of_pin(spatial)
             )
         for kind, name in system.forces.powers:
-            if kind != "load" or mechanism.loads[name].size is None:
+            if kind != "joint" and (kind != "load" or mechanism.loads[name].size is None):
                 yield f"{name}.{'magnitude' if kind == 'load' else 'effort'}"
-            yield f"{name}.power"
+            yield from [f"{name}.power"] * (kind != "joint")
+        for name, drive in mechanism.drives.items():
+            yield from (f"{name}.{each}" for each in attributes.OF_GEARBOX if drive.ratio is not None)
+        yield from (f"{name}.loss" for name in system.forces.rubs)
+        yield from ["efficiency"] * bool(system.forces.rubs and mechanism.drives)
+        yield from (f"shaking.{each}" for each in attributes.of_joint(spatial, ()))
         yield "energy"
 
 

@@ -7,9 +7,9 @@ the same digits. Both scales are powers of two, and so cost none.
 from __future__ import annotations
 
 import math
+from collections import defaultdict
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 
 import numpy as np
@@ -24,7 +24,7 @@ from linkwright.errors import ModelError
 from linkwright.joints import JOINT_TYPES
 from linkwright.joints.base import Binding, Move
 from linkwright.kernel.layout import Flags
-from linkwright.model.parts import GROUND, Measure, Mechanism
+from linkwright.model.parts import GROUND, Mechanism
 from linkwright.model.scope import under
 from linkwright.system.forces import Forces
 from linkwright.system.frames import BodyFrame, GroundFrame
@@ -40,7 +40,8 @@ CONSTRAINTS = ("body", "planar", "joint", "constraint")  # the kinds of row that
 class Row:
     """One scalar equation. For a drive or a start value, `value` is to equal a target; otherwise zero.
 
-    Besides CONSTRAINTS there are the kinds "drive", "start", "guide" (see Binding) and "spin", which holds an idle spin.
+    Besides CONSTRAINTS there are the kinds "drive", "start", "guide" (see Binding), "spin" (holds an idle spin),
+    "stop" (a gap), and "stick" and "sign" (see Friction).
     """
 
     kind: str
@@ -50,6 +51,7 @@ class Row:
     is_length: bool
     multiplier: Expr
     side: Scalar | None = None  # for a squared distance: its length
+    sense: float = 1.0  # -1 for a stop's max, whose gap shrinks as its quantity grows
 
     @property
     def order(self) -> int:
@@ -78,6 +80,8 @@ class System:
         self.ground = GroundFrame(mechanism.bodies[GROUND])
         self.moving = {name: BodyFrame(body, self) for name, body in mechanism.bodies.items() if name != GROUND}
         self.quantities = Quantities(self)
+        self.joint_rows: dict[str, list[Row]] = {}
+        self.tangent: dict[Expr, Expr] = defaultdict(lambda: ex.leaf(ex.COORDINATE, "tangent"))  # of q and t
         self.bindings = {name: self._bind(name) for name in mechanism.joints}
         for frame in self.moving.values():
             self._complete(frame)
@@ -168,9 +172,11 @@ class System:
     def _bind(self, name: str) -> Binding:
         joint = self.mechanism.joints[name]
         binding = JOINT_TYPES[joint.type].bind(joint, self.frame(joint.first), self.frame(joint.second), self)
+        first = len(self.rows)
         for kind, rows in (("joint", binding.lengths), ("joint", binding.angles), ("guide", binding.guides)):
             for row in rows:
                 self.add_row(kind, name, row, rows is binding.lengths)
+        self.joint_rows[name] = [row for row in self.rows[first:] if row.kind == "joint"]
         return binding
 
     def _complete(self, frame: BodyFrame) -> None:
@@ -191,6 +197,7 @@ class System:
         entries = [("constraint", f"constraints.{n}", n, on, None) for n, on in mechanism.constraints.items()]
         entries += [("drive", f"drives.{n}.on", n, drive.on, drive.body) for n, drive in mechanism.drives.items()]  # type: ignore[misc]
         entries += [("start", "start", n, start.on, None) for n, start in mechanism.start.items()]
+        entries += [("stop", f"stops.{n}.on", n, stop.on, None) for n, stop in mechanism.stops.items()]
         for kind, where, name, measure, body in entries:
             with under(where, measure.text):
                 value = self.quantities.resolve(measure.value, body)
@@ -200,16 +207,23 @@ class System:
                 if any(map(ex.order_of, slopes)):
                     raise ModelError("this must be linear in the velocities")
             is_length = measure.dimension.rate(-ex.order_of(value)) == dim.LENGTH
-            self.add_row(kind, name, value, is_length, self._scale_of(measure, value, slopes))
+            scale = self.size**measure.dimension.length
+            if isinstance(measure.value, Expr) and measure.value.op != "leaf":
+                scale = self.gradient_scale(slopes, scale)
+            if kind != "stop":
+                self.add_row(kind, name, value, is_length, scale)
+                continue
+            for sense, end in ((1.0, mechanism.stops[name].low), (-1.0, mechanism.stops[name].high)):
+                if end is not None:
+                    self.add_row(kind, name, sense * (value - end), is_length, scale)
+                    self.rows[-1] = replace(self.rows[-1], sense=sense)
 
-    def _scale_of(self, measure: Measure, value: Scalar, slopes: list[Scalar]) -> float:
-        if isinstance(measure.value, Expr) and measure.value.op == "leaf":
-            return self.size if measure.dimension.length == 1 else 1.0
+    def gradient_scale(self, slopes: list[Scalar], typical: float) -> float:
+        """What to divide a row by, for a gradient near 1 in the sketch."""
         gradient = math.hypot(*evaluate(slopes, self._at_sketch))
-        typical = self.size**measure.dimension.length
         return _power_of_two(gradient if 1e-9 * typical < gradient < math.inf else typical)
 
-    @cached_property
+    @property
     def _at_sketch(self) -> dict[Expr, float]:
         return {ex.t: 0.0, **dict(zip(self.q, map(ex.value_of, self.sketch)))}
 
@@ -235,11 +249,10 @@ class System:
         named = [x for binding in self.bindings.values() for x in binding.measures.values()]
         named += [f.angle for f in self.moving.values() if f.turns and (f.body.planar or not self.spatial)]
         self.angles = [node for node in ex.nodes_of(named, ex.WINDING) if node.op == "angle"]
-        self.tangent = {q: ex.leaf(ex.COORDINATE, "tangent") for q in (*self.q, ex.t)}
         self.multipliers = [row.multiplier for row in self.rows] + list(self.forces.readings)
         velocities = list(map(self.rates.of, self.q))
         blocks = [self.q, velocities, list(map(self.rates.of, velocities)), [ex.t], self.angles, self.multipliers]
-        blocks.append(list(self.tangent.values()))
+        blocks.append([self.tangent[q] for q in (*self.q, ex.t)])
         ends = np.cumsum([0, *map(len, blocks)]).tolist()
         self.Q, self.V, self.A, self.T, self.ANGLES, self.MULTIPLIERS, self.TANGENT = map(slice, ends, ends[1:])
         self.state_rows = {node: i for i, node in enumerate(node for block in blocks for node in block)}

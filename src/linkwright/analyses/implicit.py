@@ -1,0 +1,134 @@
+"""Implicit steps for stiff stretches: collocation at Radau's points, on the kernel's accelerations.
+
+A step is again a polynomial, so rows, summaries and events do not know which method made it.
+"""
+
+import numpy as np
+from numpy.polynomial import legendre, polynomial
+
+from linkwright.analyses.stepper import Stepper, Steps
+from linkwright.kernel import layout as k
+from linkwright.kernel.layout import Floats
+
+STAGES = 7
+MOST_COORDINATES = 300  # its matrices are dense
+_C = (np.sort(legendre.legroots([0] * (STAGES - 1) + [-1, 1])) + 1) / 2  # the last is the end of the step
+_C[-1] = 1.0
+_FIT = np.linalg.inv(polynomial.polyvander(_C, STAGES - 1))
+_A = polynomial.polyvander(_C, STAGES)[:, 1:] / np.arange(1, STAGES + 1) @ _FIT  # rates at the stages to values there
+_THROUGH = np.linalg.inv(polynomial.polyvander(np.append(0.0, _C), STAGES))
+_RIPPLE = 2.0 / 4.0**STAGES  # the size of a polynomial's highest Chebyshev term, for each unit of its highest power
+
+
+def looks_stiff(steps: Steps) -> bool:
+    """Whether series steps are far shorter than the motion itself would need."""
+    terms, h = abs(steps.polynomials[-32:, :-1, 1:3]).max(axis=1), steps.table[-32:, k.LENGTH]
+    return bool(np.median(terms[:, 1] * h * h - 0.02 * terms[:, 0] * h) < 1e-11)
+
+
+class Implicit:
+    """Takes over a stepper's state, and leaves it where it stops."""
+
+    def __init__(self, stepper: Stepper, tolerance: float, series_step: float) -> None:
+        self.stepper, self.tolerance, self.n = stepper, max(tolerance, 1e-13), stepper.instance.n
+        self.series_step, self.h = series_step, 100 * series_step
+        self.paying = True  # False once series steps would do as well, or a guard needs them
+        self.taken = 0
+
+    def _dynamics(self, time: float, q: Floats, v: Floats) -> tuple[Floats, Floats]:
+        """The accelerations and guards at a state, which the kernel first projects onto the constraints."""
+        stepper, n = self.stepper, self.n
+        W, guards = stepper.W, stepper.program.guard_rows
+        W[1 : n + 1, 0], W[1 : n + 1, 1], W[stepper.clock_slot, 0], W[stepper.angle_slots, 0] = q, v, time, self._angles
+        if stepper.run(time, 0, 1.0)[1] != k.FULL:
+            return np.full(n, np.nan), np.zeros(len(guards))
+        return 2 * W[1 : n + 1, 2], stepper.flow.constants[guards[:, 0]] * W[guards[:, 1], 0]
+
+    def _settle(self, time: float, q: Floats, v: Floats) -> None:
+        stepper = self.stepper
+        self.time, (self.a, self.guards) = time, self._dynamics(time, q, v)
+        self.q, self.v = stepper.W[1 : self.n + 1, :2].T.copy()
+        self._angles = stepper.W[stepper.angle_slots, 0].copy()
+
+    def _slopes(self) -> tuple[Floats, Floats]:
+        """Of the accelerations by q and by v."""
+        dq, dv = 1e-7 * np.eye(self.n), 1e-7 * (abs(self.v).max() + 1e-3 / self.h) * np.eye(self.n)
+        by_q = [(self._dynamics(self.time, self.q + d, self.v)[0] - self.a) / d.max() for d in dq]
+        return np.array(by_q).T, np.array(
+            [(self._dynamics(self.time, self.q, self.v + d)[0] - self.a) / d.max() for d in dv]
+        ).T
+
+    def _collocate(self, h: float, slopes: tuple[Floats, Floats]) -> tuple[Floats, Floats, float]:
+        """The velocities and guards at the stages, and the error over what is allowed."""
+        from scipy.linalg import lu_factor, lu_solve
+
+        matrix = np.eye(STAGES * self.n) - h * np.kron(_A, slopes[1]) - h * h * np.kron(_A @ _A, slopes[0])
+        factors, A, last = lu_factor(matrix, check_finite=False), np.zeros((STAGES, self.n)), np.inf
+        for _ in range(12):
+            V = self.v + h * _A @ A
+            found = [self._dynamics(self.time + h * c, q, v) for c, q, v in zip(_C, self.q + h * _A @ V, V)]
+            change = lu_solve(factors, (np.array([a for a, _ in found]) - A).ravel(), check_finite=False)
+            A += change.reshape(A.shape)
+            allowed = self.tolerance * max(abs(V).max(), 1e-2 / h)
+            size = h * abs(_A @ change.reshape(A.shape)).max() / allowed
+            if size < 0.1 or not size < 0.7 * last:
+                break
+            last = size
+        V = self.v + h * _A @ A
+        ripple = _RIPPLE * abs(_THROUGH[-1] @ np.vstack([self.v, V])).max() / allowed
+        too_far = h * abs(V).max() if self.stepper.program.rows[self.n :, 2].any() else 0.0  # turns must stay countable
+        return (
+            V,
+            np.array([guards for _, guards in found]),
+            max(ripple, 0.1 * size, too_far**STAGES) if np.isfinite(size) else np.inf,
+        )
+
+    def run(self, end: float, room: int) -> tuple[Steps, int]:
+        stepper, n, polynomials, table = self.stepper, self.n, [], []
+        self._angles = stepper.W[stepper.angle_slots, 0].copy()
+        self._settle(stepper.clock, *stepper.W[1 : n + 1, :2].T.copy())
+        while self.paying and self.time < end and len(table) < room:
+            slopes, error = self._slopes(), np.inf
+            while not error <= 1 and self.paying:
+                h = (self.time + min(self.h, 2 * (end - self.time) + self.series_step)) - self.time
+                V, guards, error = self._collocate(h, slopes)
+                self.h = h * min(8.0, max(0.1, 0.8 / max(error, 1e-30) ** (1 / STAGES)))
+                # A step costs as much as a hundred of the series, but may start short, in what is left of a transient.
+                self.paying = self.h > (30 if self.taken > 30 else 2) * self.series_step
+            if not error <= 1:
+                break
+            velocity = _THROUGH @ np.vstack([np.zeros(n), V - self.v]) / h ** np.arange(STAGES + 1)[:, None]
+            velocity[0] = self.v
+            step = np.zeros((n + 1, stepper.W.shape[1]))
+            step[:n, 0], step[:n, 1 : STAGES + 2], step[n, :2] = (
+                self.q,
+                velocity.T / np.arange(1, STAGES + 2),
+                (self.time, 1),
+            )
+            if (share := self._first_failure(np.vstack([self.guards, guards]))) < 1:
+                self.paying = False
+            if (length := (self.time + share * h) - self.time) > 0:
+                polynomials.append(step)
+                table.append((length, h, np.nan))
+                self.taken += 1
+            self._settle(
+                self.time + length, polynomial.polyval(length, step[:n].T), polynomial.polyval(length, velocity)
+            )
+        self._settle(self.time, self.q, self.v)
+        steps = Steps(np.array(polynomials).reshape(-1, n + 1, stepper.W.shape[1]), np.array(table).reshape(-1, 3))
+        return steps, k.DONE if self.time >= end else k.FULL
+
+    def _first_failure(self, guards: Floats) -> float:
+        """The share of the step at which a guard first turns negative. The series then makes the switch."""
+        guards = np.clip(guards, -1e50, 1e50)
+        fits, floor = (
+            _THROUGH @ guards,
+            1e-11 * np.maximum(abs(guards).max(axis=0), self.stepper.program.guard_rows[:, 3]),
+        )
+        shares = np.linspace(0, 1, 65)
+        failing = (polynomial.polyval(shares, fits) < -floor[:, None]).any(axis=1)
+        for _ in range(8 if failing.any() else 0):
+            values = polynomial.polyval(shares, fits[:, failing]).min(axis=0)
+            first = max(1, int(np.argmax(values[1:] < 0)) + 1)
+            shares = np.linspace(shares[first - 1], shares[first], 65)
+        return float(shares[-1])

@@ -1,0 +1,228 @@
+"""Which stops and contacts are closed, and which frictions stick, as a run goes on.
+
+When a guard fails, its one part changes; if that makes another fail at the same instant, that changes next. Only
+independent rows are ever switched on, so this is an active-set method, and it ends where all the guards hold.
+"""
+
+import numpy as np
+
+from linkwright import dimensions as dim
+from linkwright.analyses.impacts import collide, gradients
+from linkwright.analyses.launch import Launch
+from linkwright.analyses.stepper import Stepper
+from linkwright.analyses.trajectory import Stage
+from linkwright.analyses.velocities import nearest_velocities
+from linkwright.errors import AnalysisError
+from linkwright.kernel import layout as k
+from linkwright.kernel.layout import Flags, Floats
+from linkwright.results.motion import Event
+from linkwright.system.friction import Friction
+from linkwright.system.programs import MotionProgram
+from linkwright.system.settings import FAINT, PER_FORCE, PER_SPEED
+from linkwright.system.switching import LEAST_SLIP, Gap, Guard, gaps, stuck_settings
+
+_TOUCHING = 1e-10  # in sizes of the mechanism
+_LAST_BOUNCE = 1e-12  # one that would rise less than this is not made
+
+
+class Regime:
+    def __init__(self, launch: Launch, stepper: Stepper, program: MotionProgram, base: Stage, duration: float) -> None:
+        self.launch, self.stepper, self.program, self.base = launch, stepper, program, base
+        self.instance, self.system = launch.instance, launch.instance.system
+        self.gaps = [gap for gap in self.system.cached(gaps) if gap.is_stop or launch.lifts]
+        self.frictions = [] if launch.driven else self.system.forces.frictions
+        self.rows, self.state = launch.rows.copy(), launch.state.copy()
+        self.sliding = dict.fromkeys(self.frictions, 0.0)
+        self.speed = self._slowest = 1e-3 / max(duration, 1e-9)
+        self.stages: list[Stage] = []
+        self.changes: list[tuple[int, int]] = []  # from which step of the present chunk each stage holds
+        self.events: list[Event] = []
+        self.losses: list[tuple[float, float]] = []  # when, and how much energy
+        self._numbers: dict[tuple[object, ...], int] = {}
+        self._flipped: dict[Friction, float] = {}
+        self._shown: tuple[float, dict[Gap | Friction, bool], int] | None = None
+        self._look()
+        self.speed = max(self.speed, abs(self.state[self.system.V]).max())
+        self._match_frictions()
+        self._apply(0)
+        stepper.run(0.0, 0, 1.0)
+        self.rescale()
+
+    def _look(self) -> None:
+        self.stepper.store(self.state)
+        self.values, self.drifts, self.entries = self.instance.linearise(self.state)
+
+    def _rates(self, rows: tuple[int, ...]) -> Floats:
+        return gradients(self.instance, self.entries, rows) @ self.state[self.system.V] + self.drifts[list(rows)]  # type: ignore[no-any-return]
+
+    def _independent(self, rows: tuple[int, ...], of: Flags) -> bool:
+        more = of.copy()
+        more[list(rows)] = True
+        return self.instance.rank(self.entries, more) > self.instance.rank(self.entries, of)
+
+    def _in_air(self, friction: Friction) -> bool:
+        return not friction.is_sign and any(
+            gap.name == friction.name and not gap.is_stop and not self.rows[gap.row] for gap in self.gaps
+        )
+
+    def rescale(self) -> None:
+        """Tell the guards how large speeds and forces now are."""
+        W, n, system = self.stepper.W, self.instance.n, self.system
+        self.acceleration = float(np.nan_to_num(2 * abs(W[1 : n + 1, 2]).max()))
+        self.speed = max(
+            self._slowest, abs(W[1 : n + 1, 1]).max(), min(np.sqrt(self.acceleration), 1e6 * self._slowest)
+        )
+        multipliers = np.nan_to_num(abs(W[n + 1 : self.stepper.clock_slot, 0]).max(initial=0.0))
+        force = max(multipliers, self.acceleration, self.speed**2) * system.forces.unit / system.size
+        self.stepper.values |= {PER_SPEED: 1 / self.speed, PER_FORCE: 1 / force, FAINT: 1e-10 * force}
+        self.stepper.bind()
+
+    def change(self, guard: Guard, step: int) -> None:
+        """Answer a guard that has failed, before step number `step` of the present chunk."""
+        self._look()
+        self.rescale()
+        part = guard.part
+        if isinstance(part, Gap):
+            if guard.change > 0:
+                self.rows[[part.row, *part.others]] = False
+                self._match_frictions(only_airborne=True)
+            else:
+                self._impact(part)
+        elif isinstance(part, Friction):
+            (self._slip if guard.change else self._stop)(part, guard.change)
+        else:
+            return
+        self._apply(step)
+
+    def _stop(self, friction: Friction, _: int) -> None:
+        """A slip has come to zero. It sticks if it can; a typed sign does only once turning it round has failed."""
+        first_try = friction.is_sign and self._flipped.get(friction) != self.stepper.clock
+        self._flipped[friction] = self.stepper.clock
+        if not first_try and self._independent(friction.rows, self.rows):
+            self.rows[list(friction.rows)], self.sliding[friction] = True, 0.0
+        elif len(friction.rows) == 1:
+            self.sliding[friction] *= -1
+        else:  # held by something else, or driven through zero: no direction, so no force, until the next change
+            self.sliding[friction] = 0.0
+
+    def _slip(self, friction: Friction, way: int) -> None:
+        rows = list(friction.rows)
+        self.rows[rows], self.sliding[friction] = False, float(way)
+        if len(rows) == 2:  # give it the least slip that has a direction: against the force that held it
+            held = self.stepper.W[self.instance.n + 1 + self.program.indices.searchsorted(rows), :2] @ [
+                1.0,
+                1e-9 / self.speed,
+            ]
+            given, J = self.rows.copy(), self.instance.closure.J
+            rates = np.bincount(J.rows, self.entries * self.state[self.system.V][J.columns], self.instance.m)
+            given[rows], rates[rows] = True, 2 * LEAST_SLIP * self.speed * held / np.linalg.norm(held)
+            self.state[self.system.V] = nearest_velocities(self.instance, self.state, given, rates)[0]
+            self.stepper.load(self.state)
+
+    def _impact(self, struck: Gap) -> None:
+        instance, system, state, clock = self.instance, self.system, self.state, self.stepper.clock
+        touching = [gap for gap in self.gaps if gap is struck or self.rows[gap.row] or self.values[gap.row] < _TOUCHING]
+        arrival = -self._rates((struck.row,))[0]
+        if any(abs(self.values[i]) > 1e-7 for i in struck.others):
+            raise self._refusal(f"{struck.name} lands tilted, on an end that the model does not give. Set holds = true")
+        slow = max(1e-10 * self.speed, np.sqrt(2 * _LAST_BOUNCE * self.acceleration))
+        if arrival <= 1e-10 * self.speed:  # it only leans on it
+            touching = [struck]
+        else:
+            for part in (*self.frictions, *touching):
+                self.rows[list(part.rows) if isinstance(part, Friction) else [part.row, *part.others]] = False
+            energy = instance.evaluate([system.forces.energy], state)[0]
+            try:
+                state[system.V] = collide(
+                    instance, state, self.rows, touching, [f for f in self.frictions if not f.is_sign]
+                )
+            except AnalysisError as error:
+                raise self._refusal(str(error)) from None
+            self.stepper.load(state)
+            self.losses.append((clock, energy - instance.evaluate([system.forces.energy], state)[0]))
+            speed = instance.model.units.show(
+                arrival * system.rows[struck.row].scale, self._dimension(struck).rate(), 4
+            )
+            self.events.append(
+                Event(kind="impact", at=clock, name=struck.name, message=f"impact at {struck.name}, at {speed}")
+            )
+        for gap in touching:
+            if self._rates((gap.row,))[0] <= slow and self._independent((gap.row,), self.rows):
+                self.rows[[gap.row, *gap.others]] = True
+        self._match_frictions(only_airborne=False, keep_still=touching == [struck] and arrival <= 1e-10 * self.speed)
+
+    def _dimension(self, gap: Gap) -> dim.Dimension:
+        return self.instance.mechanism.stops[gap.name].on.dimension if gap.is_stop else dim.LENGTH
+
+    def _refusal(self, reason: str) -> AnalysisError:
+        return AnalysisError(f"At t = {self.instance.model.units.show(self.stepper.clock, dim.TIME, 9)}, {reason}.")
+
+    def _match_frictions(self, only_airborne: bool = False, keep_still: bool = False) -> None:
+        """Set each friction to slide as it slips, or to stick if it does not."""
+        for friction in self.frictions:
+            rows = list(friction.rows)
+            if self._in_air(friction):
+                self.rows[rows], self.sliding[friction] = False, 0.0
+            elif not only_airborne and not (keep_still and (self.sliding[friction] or self.rows[rows].any())):
+                slip = self._rates(friction.rows)
+                still = np.linalg.norm(slip) <= (1e-11 if len(rows) == 1 else 1.5 * LEAST_SLIP) * self.speed
+                self.rows[rows] = still and not friction.is_sign and self._independent(friction.rows, self.rows)
+                way = float(not still) if len(rows) == 2 else -1.0 if slip[0] < 0 else 1.0
+                self.sliding[friction] = 0.0 if self.rows[rows[0]] else way
+
+    def _apply(self, step: int) -> None:
+        stepper, instance, stuck = self.stepper, self.instance, self.system.cached(stuck_settings)
+        for gap in self.gaps:
+            stepper.values |= {gap.open: float(not self.rows[gap.row]), gap.pushing: float(self.rows[gap.row])}
+        for friction in self.frictions:
+            stepper.values |= {
+                friction.sliding: self.sliding[friction],
+                stuck[friction]: float(self.rows[friction.rows[0]]),
+            }
+        stepper.active[instance.n : instance.n + len(self.program.indices)] = self.rows[self.program.indices]
+        stepper.flow.options[k.REDUNDANT] = instance.rank(self.entries, self.rows) < np.count_nonzero(self.rows)
+        stepper.bind()
+
+        # For the forces that are reported, all that touches or stands still may carry load, not only what is switched on.
+        shown, sliding = self.rows.copy(), dict(self.sliding)
+        standing = self.rows & ~self.launch.moving_rows
+        for gap in self.gaps:
+            shown[gap.row] |= self.values[gap.row] < _TOUCHING and not self._independent((gap.row,), standing)
+        for friction in self.frictions:
+            if not self._in_air(friction) and not self._independent(friction.rows, standing):
+                shown[list(friction.rows)], sliding[friction] = True, 0.0
+        number = self._numbers.setdefault((shown.tobytes(), *sliding.values()), len(self.stages))
+        if number == len(self.stages):
+            values = self.base.values | {friction.sliding: way for friction, way in sliding.items()}
+            self.stages.append(Stage(values, np.append(shown, self.base.active[instance.m :])))
+        self.changes.append((step, number))
+        self._announce(shown)
+
+    def _announce(self, shown: Flags) -> None:
+        """Record what differs from before this instant, in place of what was recorded at it so far."""
+        clock, holding = self.stepper.clock, {gap: bool(shown[gap.row]) for gap in self.gaps}
+        now: dict[Gap | Friction, bool] = holding | {
+            f: bool(shown[f.rows[0]]) for f in self.frictions if not self._in_air(f)
+        }  # type: ignore[operator]
+        if self._shown is None or clock - self._shown[0] > 1e-9 / self.speed:
+            self._shown = clock, getattr(self, "_now", now), 0
+        self._now, before = now, self._shown[1]
+        self.events[:] = [event for event in self.events[:-8]] + [
+            e for e in self.events[-8:] if e["at"] < self._shown[0] or e["kind"] == "impact"
+        ]
+        for part, held in now.items() if clock > 0 else ():
+            if held != before.get(part, False):
+                kinds = (
+                    {True: ("rest", "comes to rest"), False: ("lift-off", "lifts off")}
+                    if isinstance(part, Gap)
+                    else {True: ("stick", "sticks"), False: ("slip", "breaks away")}
+                )
+                kind, said = kinds[held]
+                self.events.append(Event(kind=kind, at=clock, name=part.name, message=f"{part.name} {said}"))
+
+    def take(self, count: int) -> tuple[np.ndarray, list[Event], list[tuple[float, float]]]:
+        """For a finished chunk of steps: each one's stage, and the events and losses in it."""
+        firsts, numbers = np.array(self.changes).T
+        taken = numbers[firsts.searchsorted(np.arange(count), "right") - 1], self.events, self.losses
+        self.changes, self.events, self.losses = [(0, int(numbers[-1]))], [], []
+        return taken

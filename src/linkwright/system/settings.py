@@ -1,0 +1,21 @@
+"""Constants that an analysis sets on the system's equations, in place of building others. Unset, each is zero."""
+
+from linkwright.algebra import expr as ex
+
+
+def _setting(name: str) -> ex.Expr:
+    return ex.leaf(ex.SETTING, name)
+
+
+DYNAMIC = _setting("dynamic")  # 1, or 0 to leave out inertia and viscous damping
+SOLVING = _setting("solving")  # 1 where a drive's multiplier stands for its unknown load
+ALONG = _setting("along")  # where the drives decide the motion: +1 if it goes along its tangent, -1 against
+
+FORWARD = _setting("forward")  # 1 while a path's clock is to grow, else -1
+TIME_AT_ZERO = _setting("time at zero")  # along a path, time is this plus TIME_RATE times the clock
+TIME_RATE = _setting("time rate")
+
+# A run's typical sizes, which tell a guard what is only rounding.
+PER_SPEED = _setting("per speed")  # the reciprocal of the coordinates' rates
+PER_FORCE = _setting("per force")  # the reciprocal of forces, in 1/N
+FAINT = _setting("faint")  # a force that rounds off the size of another at zero, in N
