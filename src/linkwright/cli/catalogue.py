@@ -1,6 +1,8 @@
 """The commands examples and schema."""
 
 import json
+import re
+import shlex
 import tomllib
 from pathlib import Path
 from typing import Annotated
@@ -27,8 +29,11 @@ def examples(
     target = output / source.name if output is not None and output.is_dir() else output or Path(source.name)
     if target.exists():
         raise ModelError(f"{target} is there already. Remove it, or choose another name with --output.")
-    files.write_text(target, files.read_text(source))
-    print(f"Wrote {target}. Try: linkwright check {target}")
+    text = files.read_text(source)
+    files.write_text(target, text)
+    print(f"Wrote {target}.")
+    for command in re.findall(r"^# (Try: .*)", text, re.MULTILINE):
+        print(command.replace(source.name, shlex.quote(str(target))))
 
 
 def schema() -> None:

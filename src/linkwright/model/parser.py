@@ -9,7 +9,7 @@ from linkwright import limits
 from linkwright.errors import ModelError
 from linkwright.model import terms
 from linkwright.model.terms import Term
-from linkwright.model.units import Units, parse_unit
+from linkwright.model.units import COMMON, Units, parse_unit
 
 _NUMBER = r"(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?"
 NAME = r"[^\W\d]\w*"
@@ -39,6 +39,12 @@ def names_in(raw: Any) -> set[str]:
     return {match[2] for match in _TOKEN.finditer(bare) if match[2]}
 
 
+def unit_in(raw: Any) -> str | None:
+    """The unit of a value that is one number and a unit."""
+    match = _QUANTITY.fullmatch(_tidy(raw)) if isinstance(raw, str) else None
+    return match[2] if match else None
+
+
 def _tidy(text: str) -> str:
     return text.translate(_TYPOGRAPHY).strip()
 
@@ -53,7 +59,7 @@ def parse(raw: Any, scope: Scope) -> Term:
     if match := _QUANTITY.fullmatch(text := _tidy(raw)):
         if not match[2]:
             return Term(float(match[1]), plain=True)
-        if re.search(r"[-+] *[0-9]+ *[^\W\d]|\+| - ", match[2]):
+        if re.search(r"[-+ ] *[0-9]+ *[^\W\d]|\+| - |[*/] *[0-9]", match[2].replace("**", "^")):
             raise ModelError("inside an expression a unit goes in brackets, as in a + 10[mm]")
         return with_unit(float(match[1]), match[2], scope.units)
     return _Parser(text, scope).whole()
@@ -92,10 +98,11 @@ class _Parser:
         if after_number and self.peek() == ",":
             return ModelError(_COMMA)
         found = self.tokens[self.place][0].strip()
-        if after_number and (self.peek(2) or found == "°"):
-            return ModelError(
-                f"inside an expression write {after_number}[{found}] for a unit, or {after_number}*{found}"
-            )
+        if after_number and (found in COMMON or self.peek(2)):
+            product = "" if found in COMMON else f", or {after_number}*{found} for a product"
+            return ModelError(f"inside an expression write {after_number}[{found}] for a unit{product}")
+        if self.peek(3):
+            return ModelError(f"a unit in brackets follows a number. Write *1{found}")
         return ModelError(f"found {found!r} where {wanted} should follow")
 
     def whole(self) -> Term:

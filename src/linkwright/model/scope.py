@@ -17,7 +17,7 @@ from linkwright.errors import ModelError, suggest
 from linkwright.model import parser, terms
 from linkwright.model.parts import Measure, Quantity
 from linkwright.model.terms import Term
-from linkwright.model.units import Units
+from linkwright.model.units import COMMON, Units
 
 FORCE_ORDER = 2  # forces rank with accelerations
 Attributes = Mapping[str, tuple[Dimension, int]]  # each name's dimension, and how many time derivatives it holds
@@ -96,14 +96,18 @@ class Scope:
             raise ModelError(f"'{name}' is not a quantity. {suggest(name if attribute != owner else '', known)}")
         if owner:
             raise ModelError(f"nothing is named '{owner}'. {suggest(owner, self._owners)}")
-        raise ModelError(f"unknown name '{name}'. {suggest(name, self.names)}")
+        if name in terms.ARITY or name in self.tables:
+            raise ModelError(f"'{name}' is a function. Put its value in parentheses, as in {name}(x)")
+        unit = f" As a unit it goes in brackets after a number, as in 2[{name}]." if name in COMMON else ""
+        known = [each for each in self.names if "." not in each and "(" not in each]
+        raise ModelError(f"unknown name '{name}'. {suggest('pi' if name == 'π' else name, known)}{unit}")
 
     def function(self, name: str, args: list[Term]) -> Term:
         if name in terms.ARITY:
             return terms.apply(name, args, self.units)
         if name not in (*self.tables, "initial", "rate"):
             known = [*terms.ARITY, *self.tables, "distance", "initial", "rate"]
-            raise ModelError(f"unknown function '{name}'. {suggest(name, known)}")
+            raise ModelError(f"unknown function '{name}'. {suggest('log' if name == 'ln' else name, known)}")
         if len(args) != (wanted := 2 if name == "rate" else 1):
             raise ModelError(f"{name} takes {wanted} value(s), not {len(args)}")
         if name in self.tables:
@@ -132,7 +136,12 @@ class Scope:
     def value(self, where: str, raw: Any, dimension: Dimension, order: int | None = None) -> Scalar:
         """A value in SI. It may vary if `order` is given, with up to that many time derivatives."""
         with under(where, raw):
-            value = terms.convert(self.term(raw), dimension, self.units)
+            try:
+                value = terms.convert(self.term(raw), dimension, self.units)
+            except ModelError as error:
+                if (unit := parser.unit_in(raw)) in self.names:
+                    raise ModelError(f"{error}. To multiply by {unit}, put * before it") from None
+                raise
             _check_use(value, order)
             return value
 

@@ -20,6 +20,7 @@ class Term:
     dimension: Dimension = dim.NUMBER
     typed: bool = False  # a unit was typed in it, so its dimension is checked
     plain: bool = False  # one number, with or without a unit
+    loose: bool = False  # its bare numbers may hold seconds, as the 10 does in "1 - crank.omega/10"
 
     @property
     def is_bare(self) -> bool:
@@ -39,6 +40,8 @@ def convert(term: Term, wanted: Dimension, units: Units) -> Scalar:
         raise ModelError(f"this is {term.dimension.noun}, but {wanted.noun} is needed")
     if term.dimension.fits(wanted) or ex.is_zero(term.value) and not term.typed:
         return term.value
+    if term.loose and term.dimension[:2] == wanted[:2]:
+        return term.value
     if term.typed:
         hint = " (lb is a mass, and lbf a force)" if term.dimension.times(dim.LENGTH.rate(2)).fits(wanted) else ""
         raise ModelError(
@@ -57,14 +60,17 @@ def convert(term: Term, wanted: Dimension, units: Units) -> Scalar:
 
 def agree(terms: Sequence[Term], units: Units) -> tuple[list[Scalar], Term]:
     """Terms that are added or compared, in one dimension, and the term that decides it."""
-    lead = max(terms, key=lambda term: (term.typed, not term.is_bare, not ex.is_zero(term.value)))
+    lead = max(terms, key=lambda term: (term.typed, not term.is_bare, not term.loose, not ex.is_zero(term.value)))
     if not lead.typed and len({term.dimension[:3] for term in terms if not term.is_bare}) > 1:
         # As in "50*P.x + 2*P.vx": the numbers carry units that only the use can tell.
         if units.length != 1 and any(term.dimension[:2] != lead.dimension[:2] for term in terms):
             raise ModelError("its terms have different dimensions. Give the numbers their units, as in 10[mm]")
         return [term.value for term in terms], lead
     values = [convert(replace(term, plain=False), lead.dimension, units) for term in terms]
-    return values, replace(lead, plain=False)
+    mixed = any(term.is_bare and not ex.is_zero(term.value) for term in terms)
+    return values, replace(
+        lead, plain=False, loose=lead.loose or (mixed and not lead.typed and lead.dimension.time != 0)
+    )
 
 
 def add(terms: Sequence[Term], units: Units) -> Term:
@@ -73,24 +79,25 @@ def add(terms: Sequence[Term], units: Units) -> Term:
 
 
 def multiply(a: Term, b: Term) -> Term:
-    return _product(a.value * b.value, a.dimension.times(b.dimension), a.typed or b.typed)
+    return _product(a.value * b.value, a.dimension.times(b.dimension), a, b)
 
 
 def divide(a: Term, b: Term) -> Term:
-    return _product(ex.divide(a.value, b.value), a.dimension.per(b.dimension), a.typed or b.typed)
+    return _product(ex.divide(a.value, b.value), a.dimension.per(b.dimension), a, b)
 
 
-def _product(value: Scalar, dimension: Dimension, typed: bool) -> Term:
+def _product(value: Scalar, dimension: Dimension, *factors: Term) -> Term:
     if dimension.length > 0 and not dimension.mass:  # a radius times an angle is a length
         dimension = dimension._replace(angle=min(dimension.angle, 0))
-    return Term(value, dimension, typed and dimension != dim.NUMBER)
+    typed = any(factor.typed for factor in factors) and dimension != dim.NUMBER
+    return Term(value, dimension, typed, loose=any(factor.loose for factor in factors))
 
 
 def power(base: Term, exponent: Term, units: Units) -> Term:
     n = _pure(exponent, units)
     if base.is_bare or ex.kinds_of(n) & ex.VARYING:
         return Term(ex.power(_pure(base, units), n))
-    return _product(ex.power(base.value, n), dim.NUMBER.times(base.dimension, ex.value_of(n)), base.typed)
+    return _product(ex.power(base.value, n), dim.NUMBER.times(base.dimension, ex.value_of(n)), base)
 
 
 def _pure(term: Term, units: Units) -> Scalar:

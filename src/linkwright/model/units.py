@@ -27,7 +27,8 @@ COMMON: dict[str, tuple[float, Dimension]] = {
     for name, factor in factors.items()
 }
 _SPELLINGS = {"RPM": "rpm", "Deg": "deg", "DEG": "deg", "Kg": "kg", "KG": "kg", "KN": "kN", "MM": "mm", "º": "deg"}
-_SPELLINGS |= {"rev": "turn", "Nm": "N*m", "kNm": "kN*m", "Nmm": "N*mm"}
+_SPELLINGS |= {"rev": "turn", "Nm": "N*m", "kNm": "kN*m", "Nmm": "N*mm", "Ns": "N*s", "kgm": "kg*m"}
+_JOINED = re.compile(r"\b(k?N|lbf?|ft|in)[-.](mm|m|s|lbf?|ft|in)\b")  # as in N-m and lbf.in
 _FACTOR = re.compile(r"([*/]?)([A-Za-z°]+)(?:\^(-?\d))?")
 _PLAUSIBLE = re.compile(r"(?:[^\W\d]|[°%·*/() ]|\^-?\d(?:\.\d)?(?![\d.]|[ )]*\^)|1(?=/))+")
 
@@ -35,7 +36,8 @@ _PLAUSIBLE = re.compile(r"(?:[^\W\d]|[°%·*/() ]|\^-?\d(?:\.\d)?(?![\d.]|[ )]*\
 @functools.lru_cache(maxsize=1000)
 def parse_unit(text: str) -> tuple[float, Dimension]:
     """A unit's size in SI, and its dimension."""
-    spelled = re.sub(r"[A-Za-zº]+", lambda word: _SPELLINGS.get(word[0], word[0]), text.strip().replace("**", "^"))
+    spelled = _JOINED.sub(r"\1*\2", text.strip().replace("**", "^"))
+    spelled = re.sub(r"[A-Za-zº]+", lambda word: _SPELLINGS.get(word[0], word[0]), spelled)
     factors = _FACTOR.findall(spelled)
     if spelled[:1] not in "*/" and not _FACTOR.sub("", spelled) and all(name in COMMON for _, name, _ in factors):
         size, dimension = 1.0, dim.NUMBER

@@ -6,11 +6,12 @@ from collections.abc import Iterator, Sequence
 
 from linkwright import dimensions as dim
 from linkwright.errors import listing
-from linkwright.model.model import Model
 from linkwright.results.check import Check
 from linkwright.results.motion import Motion, Statistics
+from linkwright.results.selection import Selection, chosen_columns, rates_of
 
 _MOST = 12  # lines of one kind
+_ACROSS = 6  # up to this many rows are shown side by side
 WIDTH = 110
 
 
@@ -46,159 +47,122 @@ def plural(count: int, noun: str) -> str:
 
 
 def describe_check(check: Check) -> str:
-    return printable(
-        "\n".join([check.model.name or "Mechanism", "", *(paragraph(*line) for line in _check_lines(check))])
-    )
+    lines = [*_freedoms(check), *_ranges(check), *_loops(check), *(paragraph(f"Note: {note}") for note in check.notes)]
+    return printable("\n".join([check.model.name or "Mechanism", "", *lines]))
 
 
-def _check_lines(check: Check) -> Iterator[tuple[str, str]]:
-    units, drives = check.model.units, check.model.mechanism.drives
-    idle = (
-        f", of which {check.idle} is a rod's idle spin"
-        if check.idle == 1
-        else f", of which {check.idle} are rods' idle spins"
-    )
-    yield f"Mobility: {check.mobility}{' (a structure)' * (check.mobility == 0)}{idle * (check.idle > 0)}", ""
+def _freedoms(check: Check) -> Iterator[str]:
+    spins = "is a rod's idle spin" if check.idle == 1 else "are rods' idle spins"
+    remark = f", of which {check.idle} {spins}" if check.idle else "" if check.mobility else " (a structure)"
+    yield f"Mobility: {check.mobility}{remark}"
     if check.configuration != check.mobility:
-        yield (
-            f"Independent positions: {check.configuration}, though it has only {plural(check.mobility, 'independent speed')}",
-            "",
-        )
-    if check.redundant:
-        counted = f"counting joints gives a mobility of {check.mobility - check.redundant}"
-        yield f"Redundant constraints: {check.redundant} ({counted}), among {listing(check.redundant_parts)}", ""
-    for reaction in check.open_reactions:
-        direction = ", ".join(f"{x:.3g}" for x in reaction["direction"])
-        sense = "along" if reaction["kind"] == "force" else "about"
-        yield (
-            f"The {reaction['kind']} at {reaction['at']} {sense} ({direction}) is open. To settle it, {reaction['fix']}.",
-            "  ",
-        )
+        speeds = plural(check.mobility, "independent speed")
+        yield f"Independent positions: {check.configuration}, though it has only {speeds}"
+    counted = f"counting joints gives a mobility of {check.mobility - check.redundant}"
+    if check.redundant > 0:
+        yield paragraph(f"Redundant constraints: {check.redundant} ({counted}), among {listing(check.redundant_parts)}")
+    elif check.redundant < 0:
+        yield paragraph(f"Locked in this pose, though {counted}: see {listing(check.redundant_parts)}")
+    for reaction in check.open_reactions[:_MOST]:
+        direction = ", ".join(f"{round(x, 3) + 0.0:g}" for x in reaction["direction"])
+        what = f"{reaction['kind']} at {reaction['at']} {'along' if reaction['kind'] == 'force' else 'about'}"
+        yield paragraph(f"The {what} ({direction}) is open. To settle it, {reaction['fix']}.", "  ")
     for kind in ("holonomic", "pseudo-holonomic", "nonholonomic"):
-        names = [
-            name + " (depends on time)" * (name in check.time_dependent)
-            for name, found in check.constraints.items()
-            if found == kind
-        ]
-        if names:
-            yield f"{kind.capitalize()}: {listing(names)}", ""
+        if names := [name for name, found in check.constraints.items() if found == kind]:
+            marked = (name + " (depends on time)" * (name in check.time_dependent) for name in names)
+            yield paragraph(f"{kind.capitalize()}: {listing(marked)}")
+
+
+def _ranges(check: Check) -> Iterator[str]:
     for name, ends in check.range.items():
-        on = drives[name].on
-        shown = [units.show(end, on.dimension) for end in ends or [] if end is not None]
-        state = (
-            "never locks"
-            if not shown
-            else f"locks at {' and '.join(shown)}" + ("" if len(shown) > 1 else ", and not the other way")
-        )
-        yield f"Drive {name}: {on.text} {state}", ""
+        on = check.model.mechanism.drives[name].on
+        shown = [check.model.units.show(end, on.dimension) for end in ends or [] if end is not None]
+        state = f"locks at {' and '.join(shown)}" if shown else "never locks"
+        yield paragraph(f"Drive {name}: {on.text} {state}{', and not the other way' * (len(shown) == 1)}")
+    if not check.model.mechanism.drives and (free := check.mobility - check.idle):
+        yield f"No drives: it can be simulated as it is, and a sweep would need {plural(free, 'drive')}"
+
+
+def _loops(check: Check) -> Iterator[str]:
     for loop in check.loops:
-        grashof = (
-            ""
-            if "slider" in loop["grashof"]
-            else "Grashof "
-            if loop["margin"] > 0
-            else "non-Grashof "
-            if loop["margin"] < 0
-            else ""
-        )
-        line = f"Loop {', '.join(loop['bodies'])}: {grashof}{loop['grashof']}"
+        grashof = "Grashof " if loop["margin"] > 0 else "non-Grashof "
+        line = f"Loop {', '.join(loop['bodies'])}: "
+        line += grashof * (loop["margin"] != 0 and "slider" not in loop["grashof"]) + loop["grashof"]
         if angles := loop["transmission_angle"]:
-            low, high = (units.show(angle, dim.ANGLE, 4) for angle in angles)
+            low, high = (check.model.units.show(angle, dim.ANGLE, 4) for angle in angles)
             line += f"; transmission angle at {loop['transmission_at']} from {low} to {high}"
-        yield line, ""
-    yield from ((f"Note: {note}", "") for note in check.notes)
-
-
-def chosen_columns(model: Model, names: Sequence[str]) -> tuple[list[str], list[str]]:
-    """What a summary shows by default: the main quantities, and the sizes of the forces at pins and joints."""
-    mechanism, known = model.mechanism, set(names)
-    loaded = bool(mechanism.loads or mechanism.springs or mechanism.masses)
-    loaded |= any(
-        x != 0
-        for body in mechanism.bodies.values()
-        for x in (body.mass, *(row[i] for i, row in enumerate(body.inertia)))
-    )
-    efforts = [f"{name}.{each}" for name in mechanism.drives for each in ("effort", "power")]
-    efforts += [f"{name}.magnitude" for name in mechanism.loads] + [f"{name}.effort" for name in mechanism.springs]
-    motion = [f"{name}.{each}" for name in mechanism.joints for each in ("travel", "angle")]
-    owners: dict[str, list[str]] = {}
-    for name, body in mechanism.bodies.items():
-        for point in body.points:
-            owners.setdefault(point, []).append(name)
-    free = [point for point, bodies in owners.items() if "ground" not in bodies]
-    tracers = [point for point in free if len(owners[point]) == 1] or free[-1:]
-    motion += [f"{point}.{x}" for point in tracers[:3] for x in "xyz"] + [f"{name}.angle" for name in mechanism.bodies]
-    main = [*mechanism.outputs, *efforts * loaded, *mechanism.coordinates]
-    main += [name for name in motion if name in known and name not in (m.text for m in mechanism.coordinates.values())][
-        : max(4, _MOST - len(main))
-    ]
-    pins = [
-        f"{body}.{point}.f" for point, bodies in owners.items() for body in (bodies[1:] if len(bodies) == 2 else bodies)
-    ]
-    pins += [f"{name}.f" for name, joint in mechanism.joints.items() if joint.at not in joint.shared]
-    return [name for name in dict.fromkeys(main) if name in known], [name for name in pins if name in known and loaded]
+        yield paragraph(line)
 
 
 def describe_motion(motion: Motion, columns: Sequence[str] | None = None, rows: bool = False) -> str:
     """A summary of the main columns, or of those given. With `rows`, or if there is only one, their values instead."""
-    main, forces = chosen_columns(motion.model, motion.source.names) if columns is None else (list(columns), [])
-    abscissa, units = motion.abscissa, motion.model.units
-    main = [name for name in main if columns is not None or abscissa is None or name != abscissa.name]
-    lines = [motion.model.name or "Mechanism", _heading(motion), ""]
+    chosen = chosen_columns(motion.model, motion.source.names)
     if rows or len(motion) == 1:
-        shown = (
-            main
-            + forces[: 2 * _MOST]
-            + [name for name in motion.source.names if name.endswith(".tension") and abscissa is None][: 2 * _MOST]
-        )
-        lines += _rows(motion, shown)
+        shown = _row_columns(motion, chosen) if columns is None else list(columns)
+        parts = [_rows(motion, shown)]
+    elif columns is None:
+        main = _telling(motion, chosen)
+        shown, parts = main + chosen.forces, [_summary(motion, main), _largest(motion, chosen.forces)]
     else:
-        shown = main + forces
-        lines += _summary(motion, main) + _largest(motion, forces)
-    if motion.events:
-        assert abscissa is not None
-        lines += ["", "Events"] + [
-            f"  at {units.show(event['at'], abscissa.dimension, 9)}: {event['message']}"
-            for event in motion.events[:_MOST]
-        ]
-        lines += [f"  and {len(motion.events) - _MOST} more, which --json lists"] * (len(motion.events) > _MOST)
+        shown, parts = list(columns), [_summary(motion, columns)]
+    parts = [[motion.model.name or "Mechanism", _heading(motion)], *parts, _events(motion)]
     if blank := motion.undetermined_among(shown):
-        lines += ["", paragraph(f"Undetermined: {listing(blank['columns'])}. The reason: {blank['reason']}")]
-    if motion.kind == "simulate" and (held := motion.accuracy):
-        share = (
-            f" ({held['energy'] / held['peak_kinetic_energy']:.0e} of the peak kinetic energy)"
-            if held["peak_kinetic_energy"] > 1e3 * held["energy"]
-            else ""
+        parts.append([paragraph(f"Undetermined: {listing(blank['columns'])}. The reason: {blank['reason']}")])
+    parts.append(_accuracy(motion))
+    if columns is None:
+        parts.append(
+            [f"There are {len(motion.source.names)} columns. --columns picks some; --csv and --json give all."]
         )
-        energy = f"Energy, less the work supplied, held to {number(held['energy'], digits=1)} J{share}"
-        lines += ["", paragraph(f"{energy}, and the constraints to {units.show(held['constraints'], dim.LENGTH, 1)}.")]
-    return printable("\n".join(lines))
+    return printable("\n\n".join("\n".join(lines) for lines in parts if lines))
 
 
 def _heading(motion: Motion) -> str:
     model, abscissa = motion.model, motion.abscissa
     if abscissa is None:
         return "A structure at rest"
-    ends = dict.fromkeys(
-        model.units.show(x, abscissa.dimension) for x in (abscissa.values.min(), abscissa.values.max())
-    )
-    span = f"{abscissa.name} from {' to '.join(ends)}" if len(ends) > 1 else f"{abscissa.name} = {next(iter(ends))}"
+    ends = dict.fromkeys(_place(motion, x, 6) for x in (abscissa.values.min(), abscissa.values.max()))
+    span = f"{abscissa.name} {'from' if len(ends) > 1 else '='} {' to '.join(ends)}"
     if motion.drive is None:
         return f"Simulation: {span}"
-    drive = model.mechanism.drives[motion.drive]
-    pace = (
-        ""
-        if drive.speed is None
-        else f" at {model.units.show(model.evaluate(drive.speed)[0], drive.on.dimension.rate())}"
-    )
-    return f"{'Static sweep' if motion.static or (not pace and drive.motion is None) else 'Sweep'} of {motion.drive}{pace}: {span}"
+    drive, pace = model.mechanism.drives[motion.drive], ""
+    if drive.speed is not None:
+        pace = f" at {model.units.show(model.evaluate(drive.speed)[0], drive.on.dimension.rate())}"
+    return f"{'Static sweep' if motion.static or not _moves(motion) else 'Sweep'} of {motion.drive}{pace}: {span}"
 
 
-def _place(motion: Motion, at: float) -> str:
+def _moves(motion: Motion) -> bool:
+    if motion.drive is None:
+        return motion.abscissa is not None
+    drive = motion.model.mechanism.drives[motion.drive]
+    return drive.speed is not None or drive.motion is not None
+
+
+def _place(motion: Motion, at: float, digits: int = 5) -> str:
     assert motion.abscissa is not None
-    unit, size = motion.model.units.unit_for(motion.abscissa.dimension)
-    rounded = 0.0 if abs(at) < 1e-7 * abs(motion.abscissa.values).max() else at
-    return "-" if math.isnan(at) else f"{number(rounded, size, 5)} {unit}"
+    if math.isnan(at):
+        return "-"
+    rounding = 10.0 ** -(digits + 2) * abs(motion.abscissa.values).max()
+    return motion.model.units.show(0.0 if abs(at) < rounding else at, motion.abscissa.dimension, digits)
+
+
+def _is_constant(found: Statistics) -> bool:
+    return math.isclose(found.min, found.max, rel_tol=1e-11) and math.isfinite(found.max)
+
+
+def _telling(motion: Motion, chosen: Selection) -> list[str]:
+    """The main columns, less efforts that are zero and motions that are constant or repeat another."""
+    names = [*chosen.own, *chosen.efforts, *chosen.motion]
+    found, along = dict(zip(names, motion.statistics(names))), motion.abscissa and motion.abscissa.name
+
+    def mark(name: str) -> tuple[str, ...]:
+        return tuple(f"{x:.9g}" for x in (found[name].min, found[name].max, found[name].mean, found[name].rms))
+
+    renamed = {name for name, measure in motion.model.mechanism.coordinates.items() if measure.text == along}
+    main = [name for name in chosen.own if name not in renamed and name != along]
+    main += [name for name in chosen.efforts if found[name].min or found[name].max][: 2 * _MOST]
+    distinct = {mark(name): name for name in reversed([*chosen.own, *chosen.motion])}
+    moving = [name for name in chosen.motion if distinct[mark(name)] == name != along and not _is_constant(found[name])]
+    return main + moving[: max(4, _MOST - len(main))] or names[:_MOST]
 
 
 def _summary(motion: Motion, names: Sequence[str]) -> list[str]:
@@ -206,28 +170,82 @@ def _summary(motion: Motion, names: Sequence[str]) -> list[str]:
     for name, found in zip(names, motion.statistics(names)):
         unit, size = motion.model.units.unit_for(motion.dimension(name))
         low, high, mean, rms = (number(x, size) for x in (found.min, found.max, found.mean, found.rms))
-        rows.append([name, unit, low, _place(motion, found.min_at), high, _place(motion, found.max_at), mean, rms])
+        places = ["always"] * 2 if _is_constant(found) else [_place(motion, at) for at in (found.min_at, found.max_at)]
+        rows.append([name, unit, low, places[0], high, places[1], mean, rms])
     return table(rows, 2)
 
 
 def _largest(motion: Motion, names: Sequence[str]) -> list[str]:
-    found: dict[str, Statistics] = dict(zip(names, motion.statistics(names)))
-    ranked = sorted((name for name in names if not math.isnan(found[name].max)), key=lambda name: -found[name].max)
-    if not ranked:
-        return []
     unit, size = motion.model.units.unit_for(dim.FORCE)
-    rows = [
-        [name, unit, number(found[name].max, size), _place(motion, found[name].max_at), number(found[name].rms, size)]
-        for name in ranked[:_MOST]
-    ]
-    more = [f"  and {len(ranked) - _MOST} smaller ones"] * (len(ranked) > _MOST)
-    return ["", "Forces at pins and joints", *table([["", "unit", "peak", "at", "rms"], *rows], 2), *more]
+    found = dict(zip(names, motion.statistics(names)))
+    # Rounded, so that equal forces keep the file's order.
+    ranked = sorted(
+        (name for name in names if 0 < found[name].max < math.inf), key=lambda n: -float(number(found[n].max))
+    )
+    rows = [["", "unit", "peak", "at", "rms"]]
+    for name in ranked[:_MOST]:
+        place = "always" if _is_constant(found[name]) else _place(motion, found[name].max_at)
+        rows.append([name, unit, number(found[name].max, size), place, number(found[name].rms, size)])
+    lines = table(rows, 2) if ranked else []
+    lines += [f"  and {len(ranked) - _MOST} smaller ones"] * (len(ranked) > _MOST)
+    if unbounded := [name for name in names if found[name].max == math.inf]:
+        lines.append(paragraph(f"Unbounded: {listing(unbounded)}", "  "))
+    return ["Forces at pins and joints", *lines] if lines else []
+
+
+def _row_columns(motion: Motion, chosen: Selection) -> list[str]:
+    if len(motion) > _ACROSS:
+        return _telling(motion, chosen)[:8]
+    if motion.abscissa is None:
+        tensions = [name for name in motion.source.names if name.endswith(".tension")]
+        return [*chosen.own, *chosen.efforts, *chosen.forces[: 2 * _MOST], *tensions[: 2 * _MOST]] or chosen.motion
+    along = motion.abscissa.name
+    renamed = {name for name, measure in motion.model.mechanism.coordinates.items() if measure.text == along}
+    places = [name for name in (*chosen.own, *chosen.motion[:_MOST]) if name != along and name not in renamed]
+    efforts = [name for name in chosen.efforts if _moves(motion) or not name.endswith(".power")]
+    if _moves(motion):  # each with its velocity and acceleration, unless it stands still
+        families = [[name, *rates_of(name, motion.model)] for name in places]
+        distinct: dict[str, list[str]] = {}
+        for family in families:
+            cells = [_cells(motion, name)[1:] for name in family]
+            if family[0] in chosen.own or any(cell != "0" for line in cells[1:] for cell in line[1:]):
+                distinct.setdefault(family[0] if family[0] in motion.model.mechanism.outputs else str(cells), family)
+        places = [name for family in distinct.values() for name in family] or places
+    return [*places, *efforts, *chosen.forces[:_MOST]]
+
+
+def _cells(motion: Motion, name: str) -> list[str]:
+    unit, size = motion.model.units.unit_for(motion.dimension(name))
+    noise = motion.source.noise([name])[0]
+    return [name, unit, *(number(0.0 if abs(x) < noise else x, size, 7) for x in motion[name].tolist())]
 
 
 def _rows(motion: Motion, names: Sequence[str]) -> list[str]:
     names = list(dict.fromkeys([*([motion.abscissa.name] if motion.abscissa else []), *names]))
+    motion.arrays(names)
+    lines = [_cells(motion, name) for name in names]
+    return table(lines, 2) if len(motion) <= _ACROSS else table(list(zip(*lines)), 0)
+
+
+def _events(motion: Motion) -> list[str]:
+    """In order. Where there are many, those that say the same share a line, so that a rare one is not crowded out."""
+    groups: dict[tuple[str, int], list[float]] = {}
+    for i, event in enumerate(motion.events):
+        groups.setdefault((event["message"], i if len(motion.events) <= 8 else 0), []).append(event["at"])
     lines = []
-    for name, values, noise in zip(names, motion.arrays(names), motion.source.noise(names)):
-        unit, size = motion.model.units.unit_for(motion.dimension(name))
-        lines.append([name, unit, *(number(0.0 if abs(x) < noise else x, size, 7) for x in values.tolist())])
-    return table(lines, 2) if len(motion) <= 6 else table(list(zip(*lines)), 0)
+    for (message, _), places in list(groups.items())[:_MOST]:
+        shown = [_place(motion, at, 9) for at in places[:3]] + [f"{len(places) - 3} more"] * (len(places) > 3)
+        lines.append(paragraph(f"at {listing(shown)}: {message}", "  "))
+    lines += ["  and more, which --json lists"] * (len(groups) > _MOST)
+    return ["Events", *lines] if lines else []
+
+
+def _accuracy(motion: Motion) -> list[str]:
+    if motion.kind != "simulate" or not (held := motion.accuracy):
+        return []
+    lines = [f"The constraints held to {motion.model.units.show(held['constraints'], dim.LENGTH, 1)}."]
+    if not math.isnan(error := held["energy"]):
+        peak = held["peak_kinetic_energy"]
+        share = f" ({number(error / peak, digits=1)} of the peak kinetic energy)" if peak > 1e3 * error > 0 else ""
+        lines.insert(0, f"Energy, less the work supplied, held to {number(error, digits=1)} J{share}.")
+    return lines

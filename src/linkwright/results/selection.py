@@ -1,0 +1,66 @@
+"""Which of a model's hundreds of columns a summary shows when none are asked for."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from linkwright.algebra import expr as ex
+from linkwright.model.model import Model
+from linkwright.model.parts import GROUND, Mechanism
+
+_CANDIDATES = 24  # of the motion, before those that are constant or repeat another are dropped
+_RATES = {"angle": ("omega", "alpha"), "travel": ("speed", "acceleration")} | {x: (f"v{x}", f"a{x}") for x in "xyz"}
+
+
+class Selection(NamedTuple):
+    own: list[str]  # the user's outputs and coordinates
+    efforts: list[str]
+    motion: list[str]
+    forces: list[str]  # the sizes of the forces at pins and joints
+
+
+def chosen_columns(model: Model, names: Sequence[str]) -> Selection:
+    mechanism, known = model.mechanism, set(names)
+    owners: dict[str, list[str]] = {}
+    for name, body in mechanism.bodies.items():
+        for point in body.points:
+            owners.setdefault(point, []).append(name)
+    motion = [f"{name}.{each}" for name in mechanism.joints for each in ("travel", "angle")]
+    motion += [f"{point}.{x}" for point in _tracers(mechanism, owners) for x in "xyz"]
+    motion += [f"{name}.angle" for name in mechanism.bodies if name != GROUND]
+    efforts, forces = [], []
+    if _is_loaded(mechanism):
+        efforts = [f"{name}.{each}" for name in mechanism.drives for each in ("effort", "power")]
+        efforts += [f"{name}.magnitude" for name in mechanism.loads]
+        efforts += [f"{name}.effort" for name in (*mechanism.springs, *mechanism.stops, *mechanism.constraints)]
+        efforts += [f"{name}.normal" for name in mechanism.joints]
+        # Two bodies on one pin feel forces of one size.
+        forces = [f"{body}.{point}.f" for point, bodies in owners.items() for body in bodies[len(bodies) == 2 :]]
+        forces += [f"{name}.f" for name, joint in mechanism.joints.items() if joint.at not in joint.shared]
+    renamed = {measure.text for measure in mechanism.coordinates.values()}
+    efforts, motion, forces = ([name for name in group if name in known] for group in (efforts, motion, forces))
+    motion = [name for name in motion if name not in renamed]
+    return Selection([*mechanism.outputs, *mechanism.coordinates], efforts, motion[:_CANDIDATES], forces)
+
+
+def rates_of(name: str, model: Model) -> list[str]:
+    """The names of a position column's velocity and acceleration, if it is one."""
+    if name in model.mechanism.coordinates:
+        return [f"{name}_dot", f"{name}_ddot"]
+    owner, _, attribute = name.rpartition(".")
+    return [f"{owner}.{rate}" for rate in _RATES.get(attribute, ()) if owner]
+
+
+def _is_loaded(mechanism: Mechanism) -> bool:
+    masses = (x for body in mechanism.bodies.values() for x in (body.mass, *(body.inertia[i][i] for i in range(3))))
+    return bool(mechanism.loads or mechanism.springs or mechanism.masses) or not all(map(ex.is_zero, masses))
+
+
+def _tracers(mechanism: Mechanism, owners: dict[str, list[str]]) -> list[str]:
+    """The points that a model seems to be about: tips that carry a load, or that it names for no other reason."""
+    moving = [point for point, bodies in owners.items() if GROUND not in bodies]
+    used = {point for joint in mechanism.joints.values() for point in (joint.at, joint.through_name)}
+    ends = [part.on.value for part in (*mechanism.drives.values(), *mechanism.springs.values())]
+    used |= {name for node in ex.nodes_of(ends, ex.QUANTITY) if node.op == "leaf" for name in node.data.owner}
+    tips = [point for point in moving if len(owners[point]) == 1]
+    loaded = {load.at for load in mechanism.loads.values()}
+    return ([p for p in tips if p in loaded] or [p for p in tips if p not in used] or (tips or moving)[-1:])[-2:]
