@@ -83,10 +83,10 @@ def simulate(
     model = open_model(file, changes)
     from linkwright.analyses.instance import system_of
     from linkwright.analyses.simulate import RunStopped, simulate
-    from linkwright.results.selection import chosen_columns
+    from linkwright.results.selection import select
 
     names, every = _picked(model, columns), system_of(model).quantities.columns
-    wanted = every if json else names or [name for group in chosen_columns(model, every) for name in group]
+    wanted = every if json else names or [name for group in select(model, every) for name in group]
     try:
         with progress_bar("Simulating") as progress:
             motion = simulate(

@@ -18,7 +18,7 @@ class Selection(NamedTuple):
     forces: list[str]  # the sizes of the forces at pins and joints
 
 
-def chosen_columns(model: Model, names: Sequence[str]) -> Selection:
+def select(model: Model, names: Sequence[str]) -> Selection:
     mechanism, known = model.mechanism, set(names)
     owners: dict[str, list[str]] = {}
     for name, body in mechanism.bodies.items():

@@ -6,9 +6,10 @@ from collections.abc import Iterator, Sequence
 
 from linkwright import dimensions as dim
 from linkwright.errors import listing
+from linkwright.model.model import Model
 from linkwright.results.check import Check
 from linkwright.results.motion import Motion, Statistics
-from linkwright.results.selection import Selection, chosen_columns, rates_of
+from linkwright.results.selection import Selection, rates_of, select
 
 _MOST = 12  # lines of one kind
 _ACROSS = 6  # up to this many rows are shown side by side
@@ -47,8 +48,14 @@ def plural(count: int, noun: str) -> str:
 
 
 def describe_check(check: Check) -> str:
-    lines = [*_freedoms(check), *_ranges(check), *_loops(check), *(paragraph(f"Note: {note}") for note in check.notes)]
+    lines = (paragraph(text, indent) for text, indent in _check_lines(check))
     return printable("\n".join([check.model.name or "Mechanism", "", *lines]))
+
+
+def _check_lines(check: Check) -> Iterator[tuple[str, str]]:
+    """Each finding, and its indent: one that is indented belongs to the one before."""
+    for line in (*_freedoms(check), *_ranges(check), *_loops(check), *(f"Note: {note}" for note in check.notes)):
+        yield line.lstrip(), "  " * line.startswith(" ")
 
 
 def _freedoms(check: Check) -> Iterator[str]:
@@ -60,17 +67,17 @@ def _freedoms(check: Check) -> Iterator[str]:
         yield f"Independent positions: {check.configuration}, though it has only {speeds}"
     counted = f"counting joints gives a mobility of {check.mobility - check.redundant}"
     if check.redundant > 0:
-        yield paragraph(f"Redundant constraints: {check.redundant} ({counted}), among {listing(check.redundant_parts)}")
+        yield f"Redundant constraints: {check.redundant} ({counted}), among {listing(check.redundant_parts)}"
     elif check.redundant < 0:
-        yield paragraph(f"Locked in this pose, though {counted}: see {listing(check.redundant_parts)}")
+        yield f"Locked in this pose, though {counted}: see {listing(check.redundant_parts)}"
     for reaction in check.open_reactions[:_MOST]:
         direction = ", ".join(f"{round(x, 3) + 0.0:g}" for x in reaction["direction"])
         what = f"{reaction['kind']} at {reaction['at']} {'along' if reaction['kind'] == 'force' else 'about'}"
-        yield paragraph(f"The {what} ({direction}) is open. To settle it, {reaction['fix']}.", "  ")
+        yield f"  The {what} ({direction}) is open. To settle it, {reaction['fix']}."
     for kind in ("holonomic", "pseudo-holonomic", "nonholonomic"):
         if names := [name for name, found in check.constraints.items() if found == kind]:
             marked = (name + " (depends on time)" * (name in check.time_dependent) for name in names)
-            yield paragraph(f"{kind.capitalize()}: {listing(marked)}")
+            yield f"{kind.capitalize()}: {listing(marked)}"
 
 
 def _ranges(check: Check) -> Iterator[str]:
@@ -78,7 +85,7 @@ def _ranges(check: Check) -> Iterator[str]:
         on = check.model.mechanism.drives[name].on
         shown = [check.model.units.show(end, on.dimension) for end in ends or [] if end is not None]
         state = f"locks at {' and '.join(shown)}" if shown else "never locks"
-        yield paragraph(f"Drive {name}: {on.text} {state}{', and not the other way' * (len(shown) == 1)}")
+        yield f"Drive {name}: {on.text} {state}{', and not the other way' * (len(shown) == 1)}"
     if not check.model.mechanism.drives and (free := check.mobility - check.idle):
         yield f"No drives: it can be simulated as it is, and a sweep would need {plural(free, 'drive')}"
 
@@ -91,12 +98,18 @@ def _loops(check: Check) -> Iterator[str]:
         if angles := loop["transmission_angle"]:
             low, high = (check.model.units.show(angle, dim.ANGLE, 4) for angle in angles)
             line += f"; transmission angle at {loop['transmission_at']} from {low} to {high}"
-        yield paragraph(line)
+        yield line
+
+
+def chosen_columns(model: Model, names: Sequence[str]) -> tuple[list[str], list[str]]:
+    """A dozen or so main columns, chosen before any value is known, and the sizes of the forces at pins and joints."""
+    own, efforts, motion, forces = select(model, names)
+    return [*own, *efforts, *motion[: max(4, _MOST - len(own) - len(efforts))]], forces
 
 
 def describe_motion(motion: Motion, columns: Sequence[str] | None = None, rows: bool = False) -> str:
     """A summary of the main columns, or of those given. With `rows`, or if there is only one, their values instead."""
-    chosen = chosen_columns(motion.model, motion.source.names)
+    chosen = select(motion.model, motion.source.names)
     if rows or len(motion) == 1:
         shown = _row_columns(motion, chosen) if columns is None else list(columns)
         parts = [_rows(motion, shown)]
