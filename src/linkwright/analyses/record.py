@@ -86,6 +86,12 @@ class Record:
                 self.found.add(*stretch)
         return sorted([*self.found.events, *self._named_events()], key=lambda event: event["at"])
 
+    def efficiency(self) -> float | None:
+        if not self.instance.system.forces.rubs:
+            return None
+        given, taken = self.statistics(self.instance.system.quantities.work_in_and_out)
+        return taken.mean / given.mean if given.mean > 0 and taken.mean >= 0 else None
+
     @cached_property
     def reason(self) -> str:
         """Why forces are undetermined, if some are."""

@@ -111,10 +111,12 @@ class Trajectory:
         out, tangent = np.empty((3, n, len(s))), states[system.TANGENT]
         kernel.sample(self.polynomials, step, s, _steady(len(s)), 0, out)
         if self.pace is not None:
-            tangent[:n], tangent[n] = out[1], self.clock(step, s)[1] / (self.pace.speed or math.inf)
+            tangent[:n], tangent[n + 1] = out[1], self.clock(step, s)[1]
+            tangent[n] = tangent[n + 1] / (self.pace.speed or math.inf)
         else:  # at rest, it sets out along its acceleration
             moving = abs(out[1]).max(axis=0) > 1e-9 * np.sqrt(abs(out[2]).max(axis=0))
-            tangent[:n], tangent[n] = np.where(moving, out[1], out[2]), moving
+            tangent[:n], tangent[n:] = np.where(moving, out[1], out[2]), moving
+            tangent[n + 1] = 1.0
             tangent /= np.maximum(abs(tangent[:n]).max(axis=0), 1e-100)
 
     def fill_angles(self, states: Floats, step: Integers, s: Floats) -> None:

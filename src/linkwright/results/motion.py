@@ -78,6 +78,8 @@ class Source(Protocol):
 
     def events(self) -> list[Event]: ...
 
+    def efficiency(self) -> float | None: ...
+
 
 class _Lazy(Mapping[str, T], Generic[T]):
     """A mapping over the columns' names that works out one value when asked for one, and all at once when walked."""
@@ -186,6 +188,11 @@ class Motion:
         return None if self._audit is None else self._audit()
 
     @cached_property
+    def efficiency(self) -> float | None:
+        """For a sweep with friction: the work given out over the work put in, along the whole of it."""
+        return self.source.efficiency() if self.kind == "sweep" and "efficiency" in self.source.names else None
+
+    @cached_property
     def undetermined(self) -> dict[str, Any] | None:
         """The columns that have no value along the motion, and the reason, if there are any."""
         return self.undetermined_among(self.source.names)
@@ -204,6 +211,7 @@ class Motion:
             "undetermined": self.undetermined,
         }
         accuracy = self.accuracy and {name: None if x != x else x for name, x in self.accuracy.items()}
+        fields |= {"efficiency": self.efficiency} if "efficiency" in self.source.names and self.kind == "sweep" else {}
         return fields | ({"accuracy": accuracy} if accuracy else {})
 
     def plot(self, *columns: str, **options: Any) -> Any:

@@ -98,7 +98,8 @@ class Quantities:
         lost = -(1.0 + ALONG - ALONG * ALONG) * ex.total(force * self.along_tangent(slip) for slip, force in rubs)
         driven = ex.total(map(self._drive_work, self.system.mechanism.drives))
         given = piecewise.larger(driven, 0.0) + piecewise.larger(lost - driven, 0.0)
-        return given, given - lost
+        per_clock = ex.divide(1.0, piecewise.magnitude(self.system.tangent[None]))  # so that a mean is over the sweep
+        return given * per_clock, (given - lost) * per_clock
 
     def _of_gearbox(self, name: str, attribute: str) -> Scalar:
         drive, row = self.system.mechanism.drives[name], self.system.rows[self.system.rows_of("drive", name)[0]]

@@ -81,7 +81,9 @@ class System:
         self.moving = {name: BodyFrame(body, self) for name, body in mechanism.bodies.items() if name != GROUND}
         self.quantities = Quantities(self)
         self.joint_rows: dict[str, list[Row]] = {}
-        self.tangent: dict[Expr, Expr] = defaultdict(lambda: ex.leaf(ex.COORDINATE, "tangent"))  # of q and t
+        self.tangent: dict[Expr | None, Expr] = defaultdict(
+            lambda: ex.leaf(ex.COORDINATE, "tangent")
+        )  # of q, t and the clock (None)
         self.bindings = {name: self._bind(name) for name in mechanism.joints}
         for frame in self.moving.values():
             self._complete(frame)
@@ -252,7 +254,7 @@ class System:
         self.multipliers = [row.multiplier for row in self.rows] + list(self.forces.readings)
         velocities = list(map(self.rates.of, self.q))
         blocks = [self.q, velocities, list(map(self.rates.of, velocities)), [ex.t], self.angles, self.multipliers]
-        blocks.append([self.tangent[q] for q in (*self.q, ex.t)])
+        blocks.append([self.tangent[q] for q in (*self.q, ex.t, None)])
         ends = np.cumsum([0, *map(len, blocks)]).tolist()
         self.Q, self.V, self.A, self.T, self.ANGLES, self.MULTIPLIERS, self.TANGENT = map(slice, ends, ends[1:])
         self.state_rows = {node: i for i, node in enumerate(node for block in blocks for node in block)}
