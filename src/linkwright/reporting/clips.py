@@ -11,14 +11,14 @@ from linkwright.errors import AnalysisError, ModelError
 from linkwright.model.model import Model
 from linkwright.reporting.drawing import drawing
 from linkwright.reporting.markup import amount
-from linkwright.reporting.series import series
+from linkwright.reporting.series import along, series
 from linkwright.results.motion import Motion
 from linkwright.scene.showing import PATIENCE, default_motion, run
 
 MOST_DRIVES = 4
 MOST_ROWS = 10_001
 _POSES = 14_000  # rows times bodies, and
-_VALUES = 170_000  # rows times columns, in one page: together they keep it under 3 MB
+_VALUES = 200_000  # rows times columns, in one page: together they keep it under 3 MB
 
 
 @dataclass(frozen=True)
@@ -72,14 +72,17 @@ def _clip(motion: Motion, most_columns: int) -> dict[str, Any]:
     closes = all(np.allclose(path[0], path[-1], 0, 1e-6 * shown.size) for path in shown.points.values())
     in_time = motion.abscissa.name == "t"
     seconds = float(np.clip(np.ptp(motion.abscissa.values), 5, 20)) if in_time else 6.0 if closes else 3.0
-    return clip | series(motion, most_columns) | {"seconds": seconds, "returns": not (closes or in_time)}
+    sketched = scene.of_model(motion.model).points
+    apart = sum(np.linalg.norm(path - sketched[point], axis=1) for point, path in shown.points.items())
+    start = 0 if in_time or closes else int(np.argmin(apart))  # a stroke's ends may be poses that nobody would know
+    return clip | series(motion, most_columns) | {"seconds": seconds, "returns": not (closes or in_time), "start": start}
 
 
 def caption(motion: Motion) -> str:
     model, x = motion.model, motion.abscissa
     if x is None:
         return "A structure at rest"
-    low, high = (amount(end, *model.units.unit_for(x.dimension), 4) for end in (x.values[0], x.values[-1]))
+    low, high = (amount(end, *model.units.unit_for(x.dimension), 4) for end in along(motion)[[0, -1]])
     if motion.drive is None:
         return f"Simulation from {low} to {high}"
     drive, span = model.mechanism.drives[motion.drive], f"{x.name} from {low} to {high}"

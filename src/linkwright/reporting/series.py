@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from linkwright.dimensions import Dimension
 from linkwright.reporting.markup import unit_text
 from linkwright.reporting.packing import pack
 from linkwright.results.motion import Floats, Motion
@@ -22,6 +23,13 @@ def quiet(motion: Motion, keys: Sequence[str]) -> Floats:
     return np.where(abs(values) <= 10 * motion.source.noise(keys)[:, None], 0.0, values)
 
 
+def along(motion: Motion) -> Floats:
+    """The drive's values or the times, with an end that is nearly zero made so."""
+    assert motion.abscissa is not None
+    x = motion.abscissa.values
+    return np.where(abs(x) < 1e-12 * abs(x).max(), 0.0, x)
+
+
 def series(motion: Motion, most: int) -> dict[str, Any]:
     """Up to `most` columns, the main ones first."""
     assert motion.abscissa is not None
@@ -29,7 +37,7 @@ def series(motion: Motion, most: int) -> dict[str, Any]:
     main, forces = chosen_columns(motion.model, motion.source.names)
     kept = set(list(dict.fromkeys([x.name, *main, *forces, *motion]))[:most])
     names = [name for name in dict.fromkeys([x.name, *motion]) if name in kept]
-    values = dict(zip(names, quiet(motion, names))) | {x.name: x.values}
+    values = dict(zip(names, quiet(motion, names))) | {x.name: along(motion)}
     poles = _poles(motion, names)
     columns = []
     for name in names:
@@ -42,9 +50,9 @@ def series(motion: Motion, most: int) -> dict[str, Any]:
         "columns": columns,
         "omitted": len({x.name, *motion}) - len(names),
         "plots": _first_plots(
-            motion, [name for name in main if name in kept], [f for f in forces if f in kept], values
+            motion, main, forces, values
         ),
-        "events": [{"at": e["at"] / size, "text": e.get("name") or e["kind"]} for e in motion.events[:MOST_EVENTS]],
+        "events": [{"at": event["at"] / size, "text": event["name"] if event["kind"] == "event" else event["kind"]} for event in motion.events[:MOST_EVENTS]],
     }
 
 
@@ -65,26 +73,35 @@ def _poles(motion: Motion, names: list[str]) -> dict[str, list[int]]:
 
 
 def _first_plots(motion: Motion, main: list[str], forces: list[str], values: dict[str, Floats]) -> list[list[str]]:
-    """Three plots, each of up to three curves in one unit: outputs, efforts, motion, and then the largest forces."""
-    assert motion.abscissa is not None
-    x = motion.abscissa.values
+    """Three plots, each of up to three curves in one unit: outputs, efforts, motion, forces and speeds."""
+    spans = {name: np.quantile(v[np.isfinite(v)], [0.05, 0.95]) for name, v in values.items() if np.isfinite(v).any()}
+    largest: dict[Dimension, float] = {}
+    for name, span in spans.items():
+        largest[motion.dimension(name)] = max(largest.get(motion.dimension(name), 0.0), abs(span).max())
+    shown = [along(motion)]
 
-    def tells(name: str) -> bool:
-        known = values[name][np.isfinite(values[name])]
-        flat = not len(known) or np.ptp(known) <= 1e-7 * abs(known).max()
-        return not flat and not (len(known) == len(x) and np.allclose(known, x))
+    def curves(names: list[str]) -> list[str]:
+        """Those that vary, are new, and would not flatten one another."""
+        chosen: list[str] = []
+        for name in (name for name in names if name in spans):
+            both = np.array([spans[each] for each in (*chosen, name)])
+            if (
+                len(chosen) < 3
+                and motion.dimension(name) == motion.dimension([*chosen, name][0])
+                and np.ptp(spans[name]) > 1e-7 * largest[motion.dimension(name)]
+                and np.ptp(both, axis=1).min() > 0.1 * np.ptp(both)
+                and not any(np.allclose(values[name], v, 0, 1e-6 * np.ptp(both[-1]), equal_nan=True) for v in shown)
+            ):
+                chosen.append(name)
+                shown.append(values[name])
+        return chosen
 
-    plots: dict[object, list[str]] = {}
-    for name in filter(tells, main):
-        if not name.endswith(".power"):
-            own = name in motion.model.mechanism.outputs or name.endswith((".effort", ".magnitude"))
-            plots.setdefault(name if own else motion.dimension(name), []).append(name)
-    ranked = sorted(filter(tells, forces), key=lambda name: -np.nanmedian(values[name]))
-    chosen = [curves[:3] for curves in plots.values()][: 2 if ranked else 3] + [ranked[:3]] * bool(ranked)
-    rates = [
-        name for name in values if name.endswith((".omega", ".speed", "_dot", ".vx", ".vy", ".vz")) and tells(name)
-    ]
-    rates.sort(key=lambda name: ".v" in name)
-    if rates and len(chosen) < 3:
-        chosen.append([name for name in rates if motion.dimension(name) == motion.dimension(rates[0])][:3])
-    return chosen or [list(values)[-1:]]
+    groups: dict[object, list[str]] = {}
+    for name in (name for name in main if name in spans and not name.endswith(".power")):
+        alone = name in motion.model.mechanism.outputs or name.endswith((".effort", ".magnitude"))
+        groups.setdefault(name if alone else motion.dimension(name), []).append(name)
+    loaded = curves(sorted((name for name in forces if name in spans), key=lambda name: -spans[name][1]))
+    plots = [plot for plot in map(curves, groups.values()) if plot][: 2 if loaded else 3] + [loaded]
+    for endings in ((".omega", ".speed", "_dot"), (".vx", ".vy", ".vz"), (".x", ".y", ".z")):
+        plots.append(curves([name for name in values if name.endswith(endings)]))
+    return [plot for plot in plots if plot][:3] or [list(values)[-1:]]

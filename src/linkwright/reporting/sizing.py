@@ -86,6 +86,7 @@ class Tables:
         rows = [
             [name, self._value(name, s.min), self._place(s.min_at), self._value(name, s.max), self._place(s.max_at)]
             for name, s in zip(names, motion.statistics(names))
+            if name in motion.model.mechanism.outputs or not math.isclose(s.min, s.max, abs_tol=1e-12)
         ]
         events = [[self._place(event["at"]), event["message"]] for event in motion.events[:_MOST]]
         return join(

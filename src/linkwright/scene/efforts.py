@@ -40,7 +40,8 @@ def effort_shapes(stage: Stage, anchors: dict[str, list[Floats]]) -> Iterator[Sh
     for section, name, on, coil, piston in parts:
         quantity = _quantity(stage, on)
         if pivot := _pivot(stage, quantity):
-            yield Turn(pivot[0], name, *pivot[1:], "motor" if section == "drives" else "spring")
+            if quantity.kind == "joint" or any(GROUND in stage.owners[point] for point in stage.local[pivot[0]]):
+                yield Turn(pivot[0], name, *pivot[1:], "motor" if section == "drives" else "spring")
         elif quantity.kind == "distance":
             a, b = (stage.points[point] for point in quantity.owner)
             for point, far in zip(quantity.owner, (b, a)):

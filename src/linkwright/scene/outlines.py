@@ -14,7 +14,7 @@ from linkwright.scene.shapes import Floats, Scene
 Role = Literal["ground", "hatch", "plate", "link", "slot", "line", "belt", "metal", "spring", "motor", "pin", "ink"]
 # From back to front. "plate" and "link" are filled in the colour of their frame's body, and "line" is drawn in it.
 _DEPTHS: dict[type, int] = {sh.Plane: 0, sh.Support: 1, sh.Round: 2, sh.Gear: 2, sh.Rack: 2, sh.Belt: 3, sh.Plate: 4}
-_DEPTHS |= {sh.Span: 5, sh.Slider: 7, sh.Bar: 6, sh.Rail: 6, sh.Turn: 8, sh.Dot: 9}
+_DEPTHS |= {sh.Span: 5, sh.Slider: 7, sh.Bar: 6, sh.Rail: 5, sh.Turn: 8, sh.Dot: 9}
 
 
 class Outline(NamedTuple):
@@ -32,8 +32,8 @@ def outlines(scene: Scene) -> list[Outline]:
     """From back to front."""
 
     def depth(shape: sh.Shape) -> int:
-        if isinstance(shape, sh.Rail) and shape.frame == GROUND:
-            return 0
+        if isinstance(shape, sh.Rail) and (shape.frame == GROUND or shape.kind != "guide"):
+            return 0 if shape.frame == GROUND else 7
         carried = isinstance(shape, sh.Slider) and rails[shape.name] == GROUND
         return 4 if carried else _DEPTHS[type(shape)]  # a piston lies behind its rod, and a collar over its lever
 
@@ -137,7 +137,7 @@ def _rail(rail: sh.Rail, u: float) -> Iterator[Piece]:
 @_draw.register
 def _round(wheel: sh.Round, u: float) -> Iterator[Piece]:
     yield "plate", [arc(wheel.at, wheel.radius, per_turn=120)], True
-    yield "line", [wheel.at[:2] + np.array([(0, 0), (wheel.radius, 0)])], False
+    yield "line", [np.array([wheel.at[:2], end]) for end in arc(wheel.at, np.full(3, wheel.radius), 0.5, 0.5 + math.tau * 2 / 3)], False
 
 
 @_draw.register

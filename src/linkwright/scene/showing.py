@@ -33,6 +33,7 @@ def default_motion(model: Model, steps: int = 360, patience: float = PATIENCE) -
     except AnalysisError as error:
         return Showing(None, [str(error)])
     notes = []
+    masses = [*model.mechanism.masses.values(), *(body.mass for body in model.mechanism.bodies.values())]
     if model.mechanism.drives or mobility.speeds == np.count_nonzero(mobility.idle):
         try:
             return Showing(sweep(model, steps=steps), [])
@@ -41,7 +42,8 @@ def default_motion(model: Model, steps: int = 360, patience: float = PATIENCE) -
     try:
         duration = default_duration(model)
     except LinkwrightError as error:
-        return Showing(None, notes or [f"There is no motion to show. {error}"])
+        reason = str(error) if any(model.evaluate(*masses)) else "It has no drive to move it, and no mass to fall."
+        return Showing(None, notes or [f"It is shown in its start pose. {reason}"])
     if duration is None:
         return Showing(None, notes or ["Nothing sets it moving. Add a drive, a load, gravity or a start speed."])
     undriven = mobility.speeds - np.count_nonzero(mobility.idle) > len(model.mechanism.drives)

@@ -9,7 +9,6 @@ import numpy as np
 
 from linkwright.model.parts import GROUND
 from linkwright.scene import shapes as sh
-from linkwright.scene.outlines import rounded
 from linkwright.scene.poses import X, Y, Z, across, unit
 from linkwright.scene.shapes import Floats, Scene
 
@@ -72,10 +71,10 @@ def _bar(bar: sh.Bar, u: float) -> Iterator[Piece]:
 
 @_build.register
 def _plate(plate: sh.Plate, u: float) -> Iterator[Piece]:
-    x = across(plate.normal)
-    basis = np.array([x, np.cross(plate.normal, x)])
-    edge = plate.corners[0] + rounded((plate.corners - plate.corners[0]) @ basis.T, u) @ basis
-    yield "link", "prism", [*(edge - 0.3 * u * plate.normal), *(edge + 0.3 * u * plate.normal)], 0.0
+    corners, half = plate.corners, 0.15 * u * plate.normal
+    yield "plate", "prism", [*(corners - half), *(corners + half)], 0.0
+    for a, b in zip(corners, np.roll(corners, 1, axis=0)):
+        yield from (("link", "rod", [a, b], 0.5 * u), ("link", "ball", [a], 0.5 * u))
 
 
 @_build.register
@@ -145,7 +144,7 @@ def _plane(plane: sh.Plane, u: float) -> Iterator[Piece]:
     yield "floor", "prism", [*(corners - 0.5 * u * plane.normal), *(corners - 0.1 * u * plane.normal)], 0.0
     lines = []
     for along, side, half in ((x, y, plane.half_length), (y, x, plane.half_width)):
-        for share in np.linspace(-1, 1, 1 + int(np.clip(round(half / (5 * u)), 2, 400))):
+        for share in np.linspace(-1, 1, 1 + int(np.clip(round(half / (6 * u)), 2, 400))):
             lines += [plane.at + share * along - side, plane.at + share * along + side]
     yield "grid", "lines", lines, 0.0
 

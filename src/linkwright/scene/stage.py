@@ -24,7 +24,9 @@ class Stage:
         self.size = self._size()
         lengths = [np.ptp(list(own.values()), axis=0).max() for name, own in self.local.items() if name != GROUND]
         shortest = min((length for length in lengths if length > 0), default=self.size)
-        self.unit = float(np.clip(shortest / 6, self.size / 130, self.size / 60))
+        swept = float(np.linalg.norm(np.ptp(np.vstack(list(self.points.values())), axis=0)))
+        seen = max(self.size, 0.7 * swept) if swept < 6 * self.size else 1.5 * self.size  # further, a view follows it
+        self.unit = float(np.clip(shortest / 6, seen / 110, seen / 62))
         self.up = self._up()
 
     def vector(self, v: Sequence[Scalar]) -> Floats:

@@ -21,7 +21,7 @@ export class Chart {
     const options = {
       mode: 2,
       width: element.clientWidth,
-      height: 146,
+      height: 138,
       padding: [8, 14, 0, 0],
       legend: { show: false },
       cursor: { show: false },

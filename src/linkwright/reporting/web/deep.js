@@ -53,7 +53,7 @@ export class DeepView {
     }
     this.size = size;
     if (this.fitted !== `${size} ${layers.follow}` && !(this.#moved && this.followed === layers.follow)) {
-      this.#fit(layers.follow ? mechanism.near : mechanism.whole, layers.follow ? 0.62 : 0.86);
+      this.#fit(layers.follow ? mechanism.near : mechanism.whole, layers.follow ? 0.58 : 0.86);
     }
     [this.fitted, this.followed] = [`${size} ${layers.follow}`, layers.follow];
     this.world.position.copy(vector3(layers.follow ? scaled(mechanism.middle(row), -1) : [0, 0, 0]));

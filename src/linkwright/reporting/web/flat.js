@@ -34,7 +34,7 @@ export class FlatView {
   draw(row, size, layers) {
     const { mechanism } = this;
     const [low, high] = layers.follow ? this.boxes.near : this.boxes.whole;
-    const margin = Math.min(46, 0.09 * size[0]) * (layers.follow ? 1.8 : 1);
+    const margin = Math.min(46, 0.09 * size[0]) * (layers.follow ? 2.4 : 1);
     const fit = Math.min(...size.map((side, i) => (side - 2 * margin) / Math.max(high[i] - low[i], 30)));
     const middle = plus(scaled(plus(low, high), 0.5), layers.follow ? mechanism.middle(row) : [0, 0]);
     Object.assign(this, { row, size, scale: fit * this.#zoom, center: plus(middle, this.#pan) });

@@ -8,6 +8,7 @@ const SIDES = count(16).map((i) => -Math.PI / 4 - ((i % 2 ? i + 1 : -i) * Math.P
 
 export class Lettering {
   #places = new Map();
+  #ruler = Object.assign(new OffscreenCanvas(1, 1).getContext("2d"), { font: "550 12px system-ui, sans-serif" });
 
   begin(size, gliding, clearance) {
     Object.assign(this, { size, gliding, clearance, columns: Math.ceil(size[0] / CELL) });
@@ -26,7 +27,7 @@ export class Lettering {
   }
 
   write(key, text, anchor, distance, attributes) {
-    const half = [(attributes.class === "point" ? 4.6 : 3.4) * text.length + 1, 7];
+    const half = [(attributes.class === "point" ? 0.56 : 0.5) * this.#ruler.measureText(text).width + 2, 7];
     const offset = (angle, far) => {
       const way = [Math.cos(angle), Math.sin(angle)];
       const edge = Math.min(half[0] / Math.abs(way[0]), half[1] / Math.abs(way[1]));

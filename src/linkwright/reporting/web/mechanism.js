@@ -28,7 +28,7 @@ export class Mechanism {
       return points.map((point) => minus(point, middle));
     });
     const across = (points) => norm(minus(...boxAround(points)));
-    this.travels = across(moving.flat()) > 3.5 * Math.max(across(this.near), 60);
+    this.travels = across(moving.flat()) > 4.5 * Math.max(across(this.near), 60);
   }
 
   /** A frame's origin and axes. */

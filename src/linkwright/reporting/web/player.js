@@ -21,8 +21,9 @@ export class Player {
   }
 
   /** A motion that `returns` is played there and back; any other starts again. */
-  load(rows, { seconds, returns }, describe) {
-    Object.assign(this, { last: rows - 1, seconds, returns, describe });
+  load(rows, { name, seconds, returns, start = 0 }, describe) {
+    if (name !== this.name || this.last === 0) this.#share = start / (rows - 1 || 1);
+    Object.assign(this, { name, last: rows - 1, seconds, returns, describe });
     this.slider.max = this.last;
     this.element.hidden = rows === 1;
     this.#show();

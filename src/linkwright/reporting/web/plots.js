@@ -1,7 +1,7 @@
 // The list of plots, and the choice of what each one shows.
 
 import { Chart } from "./chart.js";
-import { html, hue, iconButton } from "./dom.js";
+import { html, hue, icon, iconButton } from "./dom.js";
 import { amountText, unpack } from "./numbers.js";
 
 const MOST_CURVES = 7;
@@ -76,9 +76,9 @@ export class Plots {
         const others = plot.curves.toSpliced(i, 1, ...(chosen ? [chosen] : []));
         plot.curves = [...new Set(others.filter((other) => !chosen || unitOf(other) === unitOf(chosen)))];
       });
-      return html("span", { class: "curve", style: `--own: var(${hue(i)})` }, pick, output);
+      return html("div", { class: "curve", style: `--own: var(${hue(i)})` }, pick, output);
     });
-    const more = this.#pick("+", "", "Add a curve", alike, "Add a curve", (chosen) => plot.curves.push(chosen));
+    const more = this.#pick(icon("closer"), "", "Add a curve", alike, "Add a curve", (chosen) => plot.curves.push(chosen));
     more.classList.add("more");
     more.hidden = !alike.length || plot.curves.length >= MOST_CURVES;
     const remove = iconButton("remove", "Remove this plot", () => this.#change(() => this.plots.splice(this.plots.indexOf(plot), 1)));
