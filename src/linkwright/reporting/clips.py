@@ -46,6 +46,8 @@ def motions_of(model: Model, choice: Choice) -> tuple[list[Motion], list[str]]:
         first, notes = default_motion(model, steps, PATIENCE / (3 if choice.hurried else 1))
     if first is None:
         return [], notes
+    if first.kind == "simulate" and len(first) == 1:
+        notes.append("Nothing sets it moving: it stays at rest in its start pose.")
     motions = [first]
     for drive in drives[1:] if first.drive else ():
         try:
@@ -82,6 +84,8 @@ def caption(motion: Motion) -> str:
     model, x = motion.model, motion.abscissa
     if x is None:
         return "A structure at rest"
+    if len(motion) == 1:
+        return f"At {x.name} = {amount(along(motion)[0], *model.units.unit_for(x.dimension))}"
     low, high = (amount(end, *model.units.unit_for(x.dimension), 4) for end in along(motion)[[0, -1]])
     if motion.drive is None:
         return f"Simulation from {low} to {high}"

@@ -14,6 +14,7 @@ from linkwright.reporting.series import quiet
 from linkwright.results.motion import Motion
 from linkwright.scene import shapes as sh
 from linkwright.scene.outlines import outlines
+from linkwright.scene.poses import Z, across
 from linkwright.scene.shapes import Floats, Scene
 from linkwright.scene.solids import solids
 
@@ -82,6 +83,7 @@ def drawing(scene: Scene, model: Model, motion: Motion | None = None) -> dict[st
 
 def _labels(scene: Scene, model: Model) -> list[tuple[str, str, str, Floats, bool]]:
     points = {s.name: s for s in scene.shapes if isinstance(s, sh.Dot) and s.kind in ("pin", "mark")}
+    wheels = {s.frame: s for s in scene.shapes if isinstance(s, sh.Round | sh.Gear)}
     labels = []
     for name, path in scene.points.items():
         owner = next(body for body, part in model.mechanism.bodies.items() if name in part.points)
@@ -92,6 +94,8 @@ def _labels(scene: Scene, model: Model) -> list[tuple[str, str, str, Floats, boo
         middle = places.mean(axis=0)
         if len(places) > 1 and np.linalg.norm(places - middle, axis=1).min() < 2 * scene.unit:
             middle = (middle + places[0]) / 2  # clear of the pin in the middle
+        if len(places) == 1 and name in wheels:
+            middle = middle + 0.75 * wheels[name].radius * across(getattr(wheels[name], "axis", Z))
         labels.append((name, "body", name, middle, False))
     spans = {s.name: s for s in scene.shapes if isinstance(s, sh.Span)}
     return labels + [(name, "part", s.frame, np.array([s.length / 2, 0, 0]), False) for name, s in spans.items()]

@@ -10,7 +10,7 @@ from linkwright.dimensions import Dimension
 from linkwright.reporting.markup import unit_text
 from linkwright.reporting.packing import pack
 from linkwright.results.motion import Floats, Motion
-from linkwright.results.text import chosen_columns
+from linkwright.results.selection import select
 
 MOST_EVENTS = 200
 
@@ -34,7 +34,9 @@ def series(motion: Motion, most: int) -> dict[str, Any]:
     """Up to `most` columns, the main ones first."""
     assert motion.abscissa is not None
     x, units = motion.abscissa, motion.model.units
-    main, forces = chosen_columns(motion.model, motion.source.names)
+    own, efforts, moves, forces = select(motion.model, motion.source.names)
+    outputs = list(motion.model.mechanism.outputs)
+    main = list(dict.fromkeys([*outputs, *efforts, *own, *moves]))
     kept = set(list(dict.fromkeys([x.name, *main, *forces, *motion]))[:most])
     names = [name for name in dict.fromkeys([x.name, *motion]) if name in kept]
     values = dict(zip(names, quiet(motion, names))) | {x.name: along(motion)}
@@ -98,7 +100,7 @@ def _first_plots(motion: Motion, main: list[str], forces: list[str], values: dic
 
     groups: dict[object, list[str]] = {}
     for name in (name for name in main if name in spans and not name.endswith(".power")):
-        alone = name in motion.model.mechanism.outputs or name.endswith((".effort", ".magnitude"))
+        alone = name in motion.model.mechanism.outputs or name.endswith((".effort", ".magnitude", ".normal"))
         groups.setdefault(name if alone else motion.dimension(name), []).append(name)
     loaded = curves(sorted((name for name in forces if name in spans), key=lambda name: -spans[name][1]))
     plots = [plot for plot in map(curves, groups.values()) if plot][: 2 if loaded else 3] + [loaded]

@@ -8,18 +8,17 @@ from linkwright.errors import listing
 from linkwright.reporting.markup import Html, amount, join, table, tag
 from linkwright.reporting.series import quiet
 from linkwright.results.motion import Motion, Statistics
-from linkwright.results.text import chosen_columns
+from linkwright.results.selection import select
 
 _MOST = 30  # lines in a table
-_EFFORTS = (".effort", ".power", ".magnitude")
+
 
 
 class Tables:
     def __init__(self, motion: Motion, clip: int) -> None:
         self.motion, self.clip = motion, clip
-        main, self.forces = chosen_columns(motion.model, motion.source.names)
-        self.efforts = [name for name in main if name.endswith(_EFFORTS)]
-        self.others = [name for name in main if name not in self.efforts]
+        own, self.efforts, moves, self.forces = select(motion.model, motion.source.names)
+        self.others = [*own, *moves]
 
     def _value(self, name: str, value: float) -> str:
         return amount(value, *self.motion.model.units.unit_for(self.motion.dimension(name)))

@@ -10,7 +10,7 @@ from linkwright.analyses.instance import Instance
 from linkwright.errors import AnalysisError
 from linkwright.model.model import Model
 from linkwright.results.motion import Motion
-from linkwright.scene.efforts import effort_shapes, load_arrows
+from linkwright.scene.efforts import effort_shapes, load_arrows, stop_shapes
 from linkwright.scene.gearing import gearing_shapes
 from linkwright.scene.links import body_shapes, point_shapes, traced_points
 from linkwright.scene.pairs import gaps, joint_shapes
@@ -58,7 +58,7 @@ def _scene(stage: Stage, solved: bool, open_parts: list[str] | None = None) -> S
     anchors: dict[str, list[Floats]] = {
         joint.at: [] for joint in stage.mechanism.joints.values() if joint.type == "slot" and joint.at
     }
-    joints = [*joint_shapes(stage), *gearing_shapes(stage)]
+    joints = [*joint_shapes(stage), *gearing_shapes(stage), *stop_shapes(stage)]
     shapes = [*body_shapes(stage, joints), *joints, *effort_shapes(stage, anchors), *point_shapes(stage, anchors)]
     return Scene(
         spatial=stage.spatial,

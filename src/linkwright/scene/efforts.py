@@ -1,4 +1,4 @@
-"""The shapes of springs and drives, and the arrows of loads."""
+"""The shapes of springs, drives and stops, and the arrows of loads."""
 
 from collections.abc import Iterator
 
@@ -6,8 +6,8 @@ import numpy as np
 
 from linkwright.algebra import expr as ex
 from linkwright.model.parts import GROUND, Load, Measure, Quantity
-from linkwright.scene.poses import Z, between, unit
-from linkwright.scene.shapes import Arrow, Floats, Poses, Shape, Span, Turn
+from linkwright.scene.poses import Z, across, between, unit
+from linkwright.scene.shapes import Arrow, Floats, Plane, Poses, Shape, Span, Turn
 from linkwright.scene.stage import Stage, quantity_of
 
 
@@ -54,7 +54,28 @@ def effort_shapes(stage: Stage, anchors: dict[str, list[Floats]]) -> Iterator[Sh
             travel = np.einsum("ri,ri->r", b - a, way)
             if travel.max() > -10 * stage.unit:  # its fixed end is drawn clear of the stroke
                 a = a + min(0.0, travel.min() - 14 * stage.unit) * way
+            if joint.first == GROUND:
+                yield Plane(GROUND, name, a[0], unit(b[0] - a[0]), across(way[0]), *[3.5 * stage.unit] * 2)
             yield from _span(stage, f"{section}.{name}", name, a, b, coil, piston)
+
+
+def stop_shapes(stage: Stage) -> Iterator[Shape]:
+    """A wall at each end of a travel, or of a point's coordinate, where the slider's face would meet it."""
+    for stop in stage.mechanism.stops.values():
+        quantity = _quantity(stage, stop.on)
+        if quantity.attribute == "travel":
+            joint = stage.mechanism.joints[quantity.owner[0]]
+            frame, zero, way = joint.first, stage.vector(joint.through), stage.vector(joint.axis)
+            face = stage.unit * (1.5 if joint.type == "slot" else 2.4 if stage.spatial else 3.2)
+        elif quantity.kind == "point":
+            way, middle = np.eye(3)["xyz".index(quantity.attribute)], stage.points[quantity.owner[0]].mean(axis=0)
+            frame, zero, face = GROUND, middle - (middle @ way) * way, 2 * stage.unit
+        else:
+            continue
+        for end, side in ((stop.low, -1), (stop.high, 1)):
+            if end is not None:
+                at = zero + (stage.number(end) + side * face) * way
+                yield Plane(frame, stop.name, at, -side * way, across(way), *[4 * stage.unit] * 2)
 
 
 def _span(stage: Stage, key: str, name: str, a: Floats, b: Floats, coil: bool, piston: bool) -> Iterator[Shape]:

@@ -6,8 +6,9 @@ from collections.abc import Iterator
 import numpy as np
 
 from linkwright.joints.base import Joint
-from linkwright.scene.pairs import offsets
-from linkwright.scene.poses import Z, between, unit
+from linkwright.model.parts import GROUND
+from linkwright.scene.pairs import offsets, tie
+from linkwright.scene.poses import Z, across, between
 from linkwright.scene.shapes import Belt, Floats, Gear, Rack, Round, Shape
 from linkwright.scene.stage import Stage
 
@@ -29,14 +30,10 @@ def _bearing(stage: Stage, body: str, v_W: Floats) -> float:
     return math.atan2(y, x)
 
 
-def _own(stage: Stage, body: str, point: str) -> Floats:
-    return np.asarray(stage.frames[body].own(stage.points[point])[0])
-
-
 def _mesh(stage: Stage, joint: Joint, gears: dict[tuple[str, str, int], Gear]) -> None:
-    teeth, bodies = [round(stage.number(count)) for count in joint.sizes], (joint.first, joint.second)
+    teeth, bodies = [int(np.clip(round(stage.number(count)), 1, 2000)) for count in joint.sizes], (joint.first, joint.second)
     line = stage.points[joint.centers[1]][0] - stage.points[joint.centers[0]][0]
-    module = float(np.linalg.norm(line)) / (abs(teeth[0] - teeth[1]) if joint.internal else sum(teeth))
+    radii = [radius for _, radius in stage.circles(joint)]
     toward = [line, -line] if not joint.internal else [line, line] if teeth[0] > teeth[1] else [-line, -line]
     keys = list(zip(bodies, joint.centers, teeth))
     bearings = [_bearing(stage, body, way) for body, way in zip(bodies, toward)]
@@ -45,34 +42,33 @@ def _mesh(stage: Stage, joint: Joint, gears: dict[tuple[str, str, int], Gear]) -
         if turn:
             passed = 0.5 + (passed if joint.internal else -passed)
         if keys[i] not in gears:
-            at, phase = _own(stage, bodies[i], joint.centers[i]), bearings[i] - passed * math.tau / teeth[i]
+            at, phase = stage.local[bodies[i]][joint.centers[i]], bearings[i] - passed * math.tau / teeth[i]
             ring = joint.internal and teeth[i] == max(teeth)
-            gears[keys[i]] = Gear(bodies[i], joint.name, at, module * teeth[i], teeth[i], phase, ring)
+            gears[keys[i]] = Gear(bodies[i], joint.name, at, radii[i], teeth[i], phase, ring)
         passed = (bearings[i] - gears[keys[i]].phase) * teeth[i] / math.tau
 
 
 def _rack(stage: Stage, joint: Joint) -> Iterator[Shape]:
     assert joint.at is not None
-    radius, axis, offset = stage.number(joint.radius), stage.vector(joint.axis), offsets(stage, joint)
-    teeth = int(np.clip(round(1.5 * radius / stage.unit), 12, 60))  # the model gives no number, so any will do
-    pitch, travel = math.tau * radius / teeth, offset @ axis
-    normal = unit(offset[0] - travel[0] * axis)
-    touch = stage.vector(joint.through) + offset[0] - radius * normal
-    ends = (
-        math.floor((travel.min() - travel[0] - radius) / pitch),
-        math.ceil((travel.max() - travel[0] + radius) / pitch),
-    )
-    a, b = (touch + (count + 0.5) * pitch * axis for count in ends)
+    radius, normal, centers = stage.number(joint.radius), stage.vector(joint.axis), offsets(stage, joint)
+    teeth = int(np.clip(round(2.5 * radius / stage.unit), 12, 48))  # the model gives no number, so any will do
+    pitch, along, touch = math.tau * radius / teeth, across(normal), centers[0] - radius * normal
+    travel = (centers - centers[0]) @ along
+    ends = math.floor((travel.min() - radius) / pitch) - 0.5, math.ceil((travel.max() + radius) / pitch) + 0.5
+    a, b = (touch + count * pitch * along for count in ends)
     yield Rack(joint.first, joint.name, a, b, normal, pitch)
+    if joint.first != GROUND:
+        yield from tie(stage, joint.first, a - pitch * normal, b - pitch * normal)
     phase = _bearing(stage, joint.second, -stage.frames[joint.first].axes[0] @ normal)
     yield Gear(joint.second, joint.name, stage.local[joint.second][joint.at], radius, teeth, phase, False)
 
 
 def _belt(stage: Stage, joint: Joint) -> Iterator[Shape]:
     a, b = (stage.points[center] for center in joint.centers)
+    b = np.column_stack([b[:, :2], a[:, 2]])
     first, second = (stage.number(radius) for radius in joint.sizes)
     for body, center, radius in zip((joint.first, joint.second), joint.centers, (first, second)):
-        yield Round(body, joint.name, _own(stage, body, center), Z, radius, "disk")
+        yield Round(body, joint.name, stage.local[body][center], Z, radius, "disk")
     frame = f"joints.{joint.name}"
     stage.frames[frame] = between(a, b, stage.spatial)
     yield Belt(frame, joint.name, float(np.linalg.norm(b[0] - a[0])), (first, second), not joint.internal)

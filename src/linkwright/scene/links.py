@@ -70,10 +70,11 @@ def _outline(name: str, places: Floats, stage: Stage) -> Iterator[Shape]:
 def point_shapes(stage: Stage, anchors: dict[str, list[Floats]]) -> Iterator[Shape]:
     """`anchors` gives the points that springs, actuators and slots hold, each with the places that those reach."""
     hinged = {joint.at for joint in stage.mechanism.joints.values() if joint.type in ("revolute", "universal")}
+    posts = {joint.through_name for joint in stage.mechanism.joints.values() if stage.spatial}
     for point, owners in stage.owners.items():
         body = GROUND if GROUND in owners else owners[-1]
         at, joins = stage.local[body][point], len(owners) > 1 or point in anchors
-        if body == GROUND and joins:
+        if body == GROUND and (joins or point in posts):
             yield Support(GROUND, point, at, _down(stage, point, anchors.get(point, [])))
         if point in stage.mechanism.masses:
             yield Dot(body, point, at, "particle")

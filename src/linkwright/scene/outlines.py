@@ -41,7 +41,7 @@ def outlines(scene: Scene) -> list[Outline]:
     return [
         Outline(shape.frame, shape.name, *piece)
         for shape in sorted(scene.shapes, key=depth)
-        for piece in _draw(shape, scene.unit)
+        for piece in pieces(shape, scene.unit)
     ]
 
 
@@ -76,21 +76,22 @@ def _wall(middle: Floats, down: Floats, half: float, u: float) -> Iterator[Piece
 
 
 @singledispatch
-def _draw(shape: sh.Shape, u: float) -> Iterator[Piece]:
+def pieces(shape: sh.Shape, u: float) -> Iterator[Piece]:
+    """One shape's polygons, for pins of radius `u`."""
     raise TypeError(f"{type(shape).__name__} has no outline")
 
 
-@_draw.register
+@pieces.register
 def _bar(bar: sh.Bar, u: float) -> Iterator[Piece]:
     yield "link", [rounded(np.array([bar.a, bar.b]), u * (0.35 if bar.thin else 1.1))], True
 
 
-@_draw.register
+@pieces.register
 def _plate(plate: sh.Plate, u: float) -> Iterator[Piece]:
     yield "plate", [rounded(plate.corners, 1.3 * u)], True
 
 
-@_draw.register
+@pieces.register
 def _dot(dot: sh.Dot, u: float) -> Iterator[Piece]:
     if dot.kind == "center":
         yield "pin", [arc(dot.at, 0.8 * u)], True
@@ -102,19 +103,19 @@ def _dot(dot: sh.Dot, u: float) -> Iterator[Piece]:
         yield role, [arc(dot.at, u * {"particle": 2.2, "pin": 0.6, "mark": 0.35}[dot.kind])], True
 
 
-@_draw.register
+@pieces.register
 def _support(support: sh.Support, u: float) -> Iterator[Piece]:
     cap = arc(np.zeros(2), 1.45, math.radians(110), math.radians(250))
     yield "ground", [_laid([(3.2, 2.4), *cap, (3.2, -2.4)], support.at, support.down, u)], True
     yield from _wall(support.at + 3.2 * u * support.down, support.down, 3.6 * u, u)
 
 
-@_draw.register
+@pieces.register
 def _slider(slider: sh.Slider, u: float) -> Iterator[Piece]:
     yield "link", [_laid(_box(-3.2, 3.2, 2), slider.at, slider.axis, u)], True
 
 
-@_draw.register
+@pieces.register
 def _rail(rail: sh.Rail, u: float) -> Iterator[Piece]:
     ends, middle, length = np.array([rail.a, rail.b]), (rail.a + rail.b) / 2, float(np.linalg.norm(rail.b - rail.a))
     down = np.array([rail.b[1] - rail.a[1], rail.a[0] - rail.b[0], 0.0]) / length
@@ -134,13 +135,13 @@ def _rail(rail: sh.Rail, u: float) -> Iterator[Piece]:
         )
 
 
-@_draw.register
+@pieces.register
 def _round(wheel: sh.Round, u: float) -> Iterator[Piece]:
     yield "plate", [arc(wheel.at, wheel.radius, per_turn=120)], True
     yield "line", [np.array([wheel.at[:2], end]) for end in arc(wheel.at, np.full(3, wheel.radius), 0.5, 0.5 + math.tau * 2 / 3)], False
 
 
-@_draw.register
+@pieces.register
 def _plane(plane: sh.Plane, u: float) -> Iterator[Piece]:
     yield from _wall(plane.at, -plane.normal, plane.half_length, 1.5 * u)
 
@@ -150,7 +151,7 @@ _TOOTH = np.array(
 )  # pitches, modules
 
 
-@_draw.register
+@pieces.register
 def _gear(gear: sh.Gear, u: float) -> Iterator[Piece]:
     module, pitch = 2 * gear.radius / gear.teeth, math.tau / gear.teeth
     angles = (gear.phase + pitch * (np.arange(gear.teeth)[:, None] + _TOOTH[:, 0])).ravel()
@@ -163,7 +164,7 @@ def _gear(gear: sh.Gear, u: float) -> Iterator[Piece]:
         yield "line", [np.array([gear.at[:2], arc(gear.at, gear.radius - 2 * module, gear.phase)[0]])], False
 
 
-@_draw.register
+@pieces.register
 def _rack(rack: sh.Rack, u: float) -> Iterator[Piece]:
     count, module = round(float(np.linalg.norm(rack.b - rack.a)) / rack.pitch), rack.pitch / math.pi
     along, height = (np.arange(count + 1)[:, None] + _TOOTH[:, 0]).ravel(), module * np.tile(_TOOTH[:, 1], count + 1)
@@ -171,7 +172,7 @@ def _rack(rack: sh.Rack, u: float) -> Iterator[Piece]:
     yield "plate", [(rack.a + np.outer(along, rack.b - rack.a) / count + np.outer(height, rack.normal))[:, :2]], True
 
 
-@_draw.register
+@pieces.register
 def _belt(belt: sh.Belt, u: float) -> Iterator[Piece]:
     first, second = belt.radii[0], belt.radii[1] * (-1 if belt.crossed else 1)
     leaves = math.acos(np.clip((first - second) / belt.distance, -1, 1))
@@ -183,7 +184,7 @@ def _belt(belt: sh.Belt, u: float) -> Iterator[Piece]:
     yield "belt", [np.vstack(wraps)], True
 
 
-@_draw.register
+@pieces.register
 def _span(span: sh.Span, u: float) -> Iterator[Piece]:
     length = span.length
     if span.kind == "spring":
@@ -199,7 +200,7 @@ def _span(span: sh.Span, u: float) -> Iterator[Piece]:
         yield "metal", [np.array(_box(neck, length, 1.1 * u))], True
 
 
-@_draw.register
+@pieces.register
 def _turn(turn: sh.Turn, u: float) -> Iterator[Piece]:
     if turn.kind == "spring":
         yield "spring", [arc(turn.at, u * np.linspace(0.6, 3.4, 90), 0, 2.5 * math.tau)], False

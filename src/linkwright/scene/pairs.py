@@ -55,6 +55,8 @@ def _slide(stage: Stage, joint: Joint) -> Iterator[Shape]:
     travel, margin = offsets(stage, joint) @ axis, stage.unit * (1 if joint.type == "slot" else 5)
     margin += 6 * stage.unit * (np.ptp(travel) < stage.unit)
     a, b = through + (travel.min() - margin) * axis, through + (travel.max() + margin) * axis
+    if stage.spatial and joint.through_name and joint.first == GROUND:  # in space no hatching shows what holds it
+        a, b = (through if travel.min() > margin else a), (through if travel.max() < -margin else b)
     kind = "slot" if joint.type == "slot" else "screw" if joint.type == "screw" else "guide"
     yield Rail(joint.first, joint.name, a, b, kind)  # type: ignore[arg-type]
     if joint.first != GROUND:

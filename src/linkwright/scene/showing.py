@@ -45,7 +45,7 @@ def default_motion(model: Model, steps: int = 360, patience: float = PATIENCE) -
         reason = str(error) if any(model.evaluate(*masses)) else "It has no drive to move it, and no mass to fall."
         return Showing(None, notes or [f"It is shown in its start pose. {reason}"])
     if duration is None:
-        return Showing(None, notes or ["Nothing sets it moving. Add a drive, a load, gravity or a start speed."])
+        return Showing(simulate(model, at=0.0), notes * bool(model.mechanism.drives))
     undriven = mobility.speeds - np.count_nonzero(mobility.idle) > len(model.mechanism.drives)
     shown = run(model, duration, steps, patience)
     return Showing(shown.motion, notes * (not undriven) + shown.notes)

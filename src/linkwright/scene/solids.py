@@ -9,6 +9,7 @@ import numpy as np
 
 from linkwright.model.parts import GROUND
 from linkwright.scene import shapes as sh
+from linkwright.scene.outlines import pieces
 from linkwright.scene.poses import X, Y, Z, across, unit
 from linkwright.scene.shapes import Floats, Scene
 
@@ -147,6 +148,18 @@ def _plane(plane: sh.Plane, u: float) -> Iterator[Piece]:
         for share in np.linspace(-1, 1, 1 + int(np.clip(round(half / (6 * u)), 2, 400))):
             lines += [plane.at + share * along - side, plane.at + share * along + side]
     yield "grid", "lines", lines, 0.0
+
+
+@_build.register
+def _toothed(shape: sh.Gear | sh.Rack | sh.Belt, u: float) -> Iterator[Piece]:
+    """These lie parallel to the xy plane, so they are their outlines in wire."""
+    height = shape.at[2] if isinstance(shape, sh.Gear) else shape.a[2] if isinstance(shape, sh.Rack) else 0.0
+    for role, paths, closed in pieces(shape, u):
+        for path in paths:
+            wire = np.pad([*path, *path[: int(closed)]], ((0, 0), (0, 1)), constant_values=height)
+            yield "ink" if role == "belt" else _own(shape), "wire", wire, 0.2 * u
+    if isinstance(shape, sh.Gear) and not shape.ring:
+        yield "plate", "rod", [shape.at - 0.2 * u * Z, shape.at + 0.2 * u * Z], shape.radius
 
 
 @_build.register

@@ -6,6 +6,7 @@ import numpy as np
 
 from linkwright.algebra.expr import Expr, Scalar
 from linkwright.analyses.instance import Instance
+from linkwright.joints.base import Joint
 from linkwright.model.parts import GROUND, Measure, Quantity
 from linkwright.scene.poses import Read, Y, Z, body_poses
 from linkwright.scene.shapes import Floats
@@ -42,14 +43,22 @@ class Stage:
     def middle(self, body: str) -> Floats:
         return np.asarray(np.mean(list(self.local[body].values()), axis=0))
 
+    def circles(self, joint: Joint) -> list[tuple[str, float]]:
+        """The centre and the radius of each wheel, pulley or pitch circle of a joint."""
+        if not joint.centers:
+            is_round = joint.at is not None and (joint.shape != "point" or joint.type == "rack")
+            return [(joint.at or "", self.number(joint.radius))] * is_round
+        sizes = self.vector(joint.sizes)
+        if joint.type == "gear":
+            a, b = (self.points[center][0, :2] for center in joint.centers)
+            sizes *= np.linalg.norm(b - a) / (np.ptp(sizes) if joint.internal else sizes.sum())
+        return list(zip(joint.centers, sizes.tolist()))
+
     def _size(self) -> float:
         """Points that the ground alone holds are left behind by a vehicle, so the first pose decides."""
         places = [place[0] for place in self.points.values()]
-        for joint in self.mechanism.joints.values():
-            if joint.at is not None and (radius := self.number(joint.radius)):
-                places += [
-                    self.points[joint.at][0] + sign * radius * np.array([1, 1, self.spatial]) for sign in (-1, 1)
-                ]
+        for center, radius in (circle for joint in self.mechanism.joints.values() for circle in self.circles(joint)):
+            places += [self.points[center][0] + sign * radius * np.array([1, 1, self.spatial]) for sign in (-1, 1)]
         places += [
             self.frames[name].place(self.vector(body.center))[0]
             for name, body in self.mechanism.bodies.items()

@@ -35,7 +35,7 @@ export class FlatView {
     const { mechanism } = this;
     const [low, high] = layers.follow ? this.boxes.near : this.boxes.whole;
     const margin = Math.min(46, 0.09 * size[0]) * (layers.follow ? 2.4 : 1);
-    const fit = Math.min(...size.map((side, i) => (side - 2 * margin) / Math.max(high[i] - low[i], 30)));
+    const fit = Math.min(9 / mechanism.unit, ...size.map((side, i) => (side - 2 * margin) / Math.max(high[i] - low[i], 30)));
     const middle = plus(scaled(plus(low, high), 0.5), layers.follow ? mechanism.middle(row) : [0, 0]);
     Object.assign(this, { row, size, scale: fit * this.#zoom, center: plus(middle, this.#pan) });
     const [x, y] = this.project([0, 0]);

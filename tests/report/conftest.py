@@ -1,0 +1,60 @@
+"""A real browser, and a live server on a free port."""
+
+import os
+import shutil
+import threading
+
+import pytest
+
+import linkwright as lw
+from linkwright.examples import path_of
+from linkwright.reporting.clips import Choice
+from linkwright.reporting.server import Server
+from linkwright.reporting.watching import Watched
+
+
+@pytest.fixture(scope="session")
+def browser():
+    path = shutil.which("chromium") or shutil.which("chromium-browser")
+    if path is None:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("the browser tests need Chromium on PATH")
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright:
+        launched = playwright.chromium.launch(executable_path=path, args=["--enable-unsafe-swiftshader"])
+        yield launched
+        launched.close()
+
+
+@pytest.fixture
+def visit(browser):
+    """Opens an address, paused. Afterwards, no page may have had an error or asked for anything elsewhere."""
+    contexts, faults = [], []
+
+    def open_page(url, **options):
+        usual = {"viewport": {"width": 1200, "height": 800}, "reduced_motion": "reduce"}
+        contexts.append(browser.new_context(**usual | options))
+        page = contexts[-1].new_page()
+        page.on("console", lambda message: message.type == "error" and faults.append(message.text))
+        page.on("pageerror", lambda error: faults.append(error.stack))
+        page.on("request", lambda request: request.url.startswith(url) or faults.append(request.url))
+        page.goto(url)
+        return page
+
+    yield open_page
+    for context in contexts:
+        context.close()
+    assert faults == []
+
+
+@pytest.fixture
+def model_file(folder):
+    return shutil.copy(path_of("four_bar"), folder / "four_bar.toml")
+
+
+@pytest.fixture
+def server(model_file):
+    with Server(Watched(model_file, lambda: lw.load(model_file), Choice(steps=72))) as running:
+        threading.Thread(target=running.serve_forever, args=[0.02], daemon=True).start()
+        yield running
+        running.shutdown()
