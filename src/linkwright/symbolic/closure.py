@@ -1,0 +1,141 @@
+"""The model's own joints and quantities, on the frames of a placement."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import replace
+
+from linkwright.algebra import expr as ex
+from linkwright.algebra import vectors as vec
+from linkwright.algebra.calculus import dot, rebuild, transform
+from linkwright.algebra.expr import Expr, Scalar
+from linkwright.algebra.vectors import Choices
+from linkwright.joints import JOINT_TYPES
+from linkwright.joints.base import Binding, Joint, Move
+from linkwright.model.attributes import SLIDE, TURN
+from linkwright.model.parts import GROUND, Quantity
+from linkwright.symbolic.frames import Placed
+from linkwright.symbolic.placement import Placement
+from linkwright.symbolic.reference import Reference
+from linkwright.system.quantities import is_force
+
+
+class _Recorder:
+    """A site for frames that stand still. It lists the constants that a joint asks for."""
+
+    def __init__(self) -> None:
+        self.choices, self.asked = Choices(), list[Scalar]()
+
+    def sketched(self, x: Scalar) -> Scalar:
+        self.asked.append(x)
+        return x
+
+    assembled = sketched
+
+    def coordinate(self, move: Move) -> Scalar:
+        return move.amount
+
+
+class _Player(_Recorder):
+    """A site that answers with what the same joint asked for as sketched and as assembled."""
+
+    def __init__(self, reference: Reference, joint: Joint) -> None:
+        super().__init__()
+        self.reference, self.joint = reference, joint
+
+    def _recorded(self, first: Placed, second: Placed) -> Scalar:
+        JOINT_TYPES[self.joint.type].bind(self.joint, first, second, recorder := _Recorder())
+        return recorder.asked[len(self.asked)]
+
+    def sketched(self, x: Scalar) -> Scalar:
+        return super().sketched(self._recorded(*map(self.reference.sketched, (self.joint.first, self.joint.second))))
+
+    def assembled(self, x: Scalar) -> Scalar:
+        bodies = self.joint.first, self.joint.second
+        drawn, built = (
+            self._recorded(*map(pose, bodies)) for pose in (self.reference.sketched, self.reference.assembled)
+        )
+        return super().sketched(self.reference.either(drawn, built))
+
+
+class Closure:
+    def __init__(self, reference: Reference) -> None:
+        self.reference, self.mechanism = reference, reference.mechanism
+        self.placement = Placement(reference)
+        self.frames = self.placement.frames
+        self.bindings = {name: self._bind(joint) for name, joint in reference.joints.items()}
+        self.forces: dict[Quantity, Expr] = {}  # those that an expression reads, each left as a symbol
+        self._angles = {name: self._angle(name) for name in self.frames if self._is_flat(name)}
+        readings = {angle: reference.system.moving[name].angle for name, angle in self._angles.items()}
+        for name, binding in self.bindings.items():
+            if "angle" in JOINT_TYPES[reference.joints[name].type].measures:
+                readings[binding.measures["angle"]] = reference.system.bindings[name].measures["angle"]
+        starts = zip(readings, reference.at_start(list(readings.values())))
+        # The nudge makes half a turn count as the numerical model counts it.
+        self.anchors = {x: start + math.copysign(1e-9, start) for x, start in starts if isinstance(x, Expr)}
+
+    def _bind(self, joint: Joint) -> Binding:
+        amounts = self.placement.moves.get(joint.name, [])
+        given = replace(joint, moves=tuple(m._replace(amount=x, name=None) for m, x in zip(joint.moves, amounts)))
+        site = _Player(self.reference, given)
+        binding = JOINT_TYPES[joint.type].bind(given, self.frames[joint.first], self.frames[joint.second], site)
+        binding.measures |= {move.name: x for move, x in zip(joint.moves, amounts) if move.name}
+        return binding
+
+    def _is_flat(self, name: str) -> bool:
+        return self.reference.turns(name) and (self.mechanism.bodies[name].planar or not self.mechanism.spatial)
+
+    def _angle(self, name: str) -> Scalar:
+        x, y, _ = self.frames[name].vector(self.reference.heading(name))
+        return ex.call("angle", y, x)
+
+    def angle(self, body: str) -> Scalar:
+        return self._angles.get(body, 0.0)
+
+    def rows(self) -> Iterator[tuple[str, Scalar]]:
+        """Everything that must be zero, each with the part that it comes from. Rows that the tree keeps are zero."""
+        pins = self.placement.pins
+        for name, binding in self.bindings.items():
+            yield from ((name, row) for row in (*binding.lengths, *binding.angles))
+        yield from self.placement.struts.items()
+        for name, frame in self.frames.items():
+            for point in frame.body.points:
+                yield from ((point, gap) for gap in vec.sub(frame.named(point), pins[point]))
+            if frame.body.planar:
+                point = self.reference.system.moving[name].base[0]
+                up = frame.vector(vec.unrotate(frame.body.sketched, vec.Z))
+                yield from ((name, row) for row in (pins[point][2] - self.mechanism.sketch[point][2], up[0], up[1]))
+        yield from ((name, self.resolve(measure.value)) for name, measure in self.mechanism.constraints.items())
+
+    def resolve(self, x: Scalar) -> Scalar:
+        """A model's expression with its quantities filled in."""
+
+        def change(node: Expr, args: list[Scalar]) -> Scalar:
+            return self._quantity(node.data) if node.op == "leaf" else rebuild(node, args)
+
+        return transform([x], ex.QUANTITY, change)[0]
+
+    def _quantity(self, quantity: Quantity) -> Scalar:
+        if is_force(quantity):
+            return self.forces.setdefault(quantity, ex.leaf(ex.SETTING, quantity))
+        (kind, (name, *others), attribute), pins = quantity, self.placement.pins
+        if kind == "point":
+            return _rate(pins[name]["xyz".index(attribute[-1])], " va".index(attribute[:-1] or " "))
+        if kind == "distance":
+            return vec.norm(vec.sub(pins[others[0]], pins[name]))
+        if kind == "move":
+            return self.bindings[name].measures[attribute]
+        if kind == "coordinate":
+            return _rate(self.resolve(self.mechanism.coordinates[name].value), attribute.count("d"))
+        if kind == "gearbox":
+            drive = self.mechanism.drives[name]
+            return (drive.ratio or 1.0) * dot(self.resolve(drive.on.value))
+        if attribute in SLIDE:
+            return _rate(self.bindings[name].measures["travel"], SLIDE.index(attribute))
+        if attribute in TURN:
+            angle = self.bindings[name].measures["angle"] if kind == "joint" else self.angle(name)
+            return _rate(angle, TURN.index(attribute))
+        return 0.0 if name == GROUND else self.frames[name].omega()["xyz".index(attribute[1])]
+
+
+def _rate(x: Scalar, order: int) -> Scalar:
+    return _rate(dot(x), order - 1) if order else x

@@ -1,0 +1,143 @@
+"""Energies, generalised forces and Lagrange's equations, as polynomials in the final coordinates.
+
+The Lagrangian is that of free masses, composed with the lift of the map from the coordinates to their places.
+"""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from linkwright.algebra import expr as ex
+from linkwright.algebra import vectors as vec
+from linkwright.algebra.expr import Scalar
+from linkwright.algebra.vectors import Vector
+from linkwright.model.parts import GROUND, Body, Load
+from linkwright.symbolic import functions as fn
+from linkwright.symbolic import pfaffian
+from linkwright.symbolic.division import cancelled
+from linkwright.symbolic.functional import F_to_C, Local, compose, energy, euler_lagrange, momentum, square
+from linkwright.symbolic.kinematics import Kinematics
+from linkwright.symbolic.polynomials import Poly, Role
+
+
+class Mass(NamedTuple):
+    """Its kinetic energy is half its size times the square of its rate: a mass at a place, or an inertia at an angle."""
+
+    size: Poly
+    place: tuple[Poly, ...]
+
+
+class Dynamics:
+    def __init__(self, kinematics: Kinematics) -> None:
+        self.kinematics = of = kinematics
+        ring, mechanism, closure = of.ring, of.mechanism, of.closure
+        self.local, a = of.state(of.coordinates)
+        moving = [frame for name, frame in closure.frames.items() if name != GROUND]
+        points = [(mass, closure.placement.pins[point]) for point, mass in mechanism.masses.items()]
+        points += [(frame.body.mass, frame.point(frame.body.center)) for frame in moving]
+        points = [(mass, place) for mass, place in points if not ex.is_zero(mass)]
+        self.masses = [Mass(of(mass), self._vector(place)) for mass, place in points]
+        self.masses += [mass for frame in moving for mass in self._turning_masses(frame.body)]
+        self.spins = [spin for frame in moving for spin in self._spins(frame.body)]
+
+        def free_masses(local: Local) -> Poly:
+            return ring.total(mass.size * square(v) for mass, v in zip(self.masses, local.v)) / 2
+
+        self.translation = compose(free_masses, F_to_C(lambda _: [mass.place for mass in self.masses]))(self.local)
+        self.kinetic = cancelled(self.translation + ring.total(I * (left * right) for I, left, right in self.spins) / 2)
+        self.weight = ring.total(of(-mass * vec.inner(mechanism.gravity, place)) for mass, place in points)
+        self.springs = [
+            (of(s.stiffness), of(s.on.value - s.free))
+            for s in mechanism.springs.values()
+            if not ex.is_zero(s.stiffness)
+        ]
+        self.potential = cancelled(self.weight + ring.total(k * stretch**2 for k, stretch in self.springs) / 2)
+        self.lagrangian = self.kinetic - self.potential
+        pushes = list(self._pushes())
+        self.forces = [cancelled(ring.total(force * rate.diff(v) for force, rate in pushes)) for v in of.speeds]
+        self.lagrange = [cancelled(E - Q) for E, Q in zip(euler_lagrange(self._L)(self.local, a), self.forces)]
+        self.mass_matrix = [[E.diff(x) for x in a] for E in self.lagrange]
+        still = dict.fromkeys(of.accelerations, ring.zero)
+        self.forcing = [-fn.substitute(E, still) for E in self.lagrange]
+        self.rates = [cancelled(of.rate(row.value)) for row in of.constraints] + [row.value for row in of.rolling]
+        self.bias = [-fn.substitute(cancelled(of.rate(row)), still) for row in self.rates]
+
+    def _L(self, local: Local) -> Poly:
+        return self.lagrangian
+
+    def _vector(self, v: Vector) -> tuple[Poly, ...]:
+        return tuple(map(self.kinematics, v))
+
+    def _turning_masses(self, body: Body) -> Iterator[Mass]:
+        """For a body in the plane, or a plain rod in space."""
+        of, reference = self.kinematics, self.kinematics.reference
+        if not reference.turns(body.name) or of.mechanism.spatial and reference.is_oriented(body.name):
+            return
+        line, I = reference.system.moving[body.name].basis[0], body.inertia
+        size = I[2][2]
+        if of.mechanism.spatial:
+            size = 0.5 * (I[0][0] + I[1][1] + I[2][2]) - vec.inner(line, vec.rotate(I, line))
+        if ex.is_zero(size):
+            return
+        angle = of(of.closure.angle(body.name))
+        if of.mechanism.spatial or any(isinstance(x, fn.Call) and x.name == "direction" for x in angle.atoms):
+            yield Mass(of(size), self._vector(of.closure.frames[body.name].vector(line)))
+        else:
+            yield Mass(of(size), (angle,))
+
+    def _spins(self, body: Body) -> Iterator[tuple[Poly, Poly, Poly]]:
+        """For any other body in space: each entry of its inertia, with the two angular speeds that it joins."""
+        of = self.kinematics
+        if of.mechanism.spatial and of.reference.is_oriented(body.name):
+            omega = of.closure.frames[body.name].attitude.omega_B
+            for i, j in ((0, 0), (1, 1), (2, 2), (0, 1), (0, 2), (1, 2)):
+                if I := of(body.inertia[i][j]):
+                    yield I * (1 + (i != j)), of(omega[i]), of(omega[j])
+
+    def _pushes(self) -> Iterator[tuple[Poly, Poly]]:
+        """Each force that is not in the potential, with the speed that it works through."""
+        of = self.kinematics
+        for spring in of.mechanism.springs.values():
+            if not (ex.is_zero(spring.effort) and ex.is_zero(spring.damping)):
+                rate = self.rate_of(spring.on.value)
+                yield of(spring.effort) - of(spring.damping) * rate, rate
+        for load in of.mechanism.loads.values():
+            size = of.force(f"{load.name}.magnitude") if load.size is None else of(load.size)
+            if load.on is not None:
+                yield size, self.rate_of(load.on.value)
+            else:
+                yield from ((size * force, rate) for force, rate in self._components(load))
+
+    def rate_of(self, x: Scalar) -> Poly:
+        return cancelled(self.kinematics.rate(self.kinematics(x)))
+
+    def _components(self, load: Load) -> Iterator[tuple[Poly, Poly]]:
+        of, frames = self.kinematics, self.kinematics.closure.frames
+        vector = vec.unit(load.vector) if load.size is None else load.vector
+        for i, force in enumerate(frames[load.frame or GROUND].vector(vector)):
+            if not ex.is_zero(force):
+                place = of.closure.placement.pins[load.at][i] if load.at else None
+                yield of(force), of(frames[load.body or GROUND].omega()[i]) if place is None else self.rate_of(place)
+
+    def cyclic(self) -> list[int]:
+        """The coordinates that the Lagrangian does not hold."""
+        return [
+            i
+            for i, q in enumerate(self.kinematics.coordinates)
+            if self.lagrangian and not cancelled(self.lagrangian.diff(q))
+        ]
+
+    def conserved_momenta(self) -> dict[int, Poly]:
+        """Those of cyclic coordinates that no force and no constraint acts on."""
+        momenta, speeds = momentum(self._L)(self.local), self.kinematics.speeds
+        free = [i for i in self.cyclic() if not self.forces[i] and not any(row.diff(speeds[i]) for row in self.rates)]
+        return {i: cancelled(momenta[i]) for i in free if momenta[i]}
+
+    def conserved_energy(self) -> tuple[Poly, Poly] | None:
+        """The energy function, and the work of the generalised forces, if their difference is constant."""
+        of = self.kinematics
+        if not self.kinetic or self.lagrangian.diff(of.t) or any(of.form(row)[of.t] for row in self.rates):
+            return None
+        if any(x.role == Role.TIME for Q in self.forces for x in Q.free):
+            return None
+        work = pfaffian.potential(dict(zip(of.coordinates, self.forces)))
+        return None if work is None else (cancelled(energy(self._L)(self.local)), work)

@@ -1,0 +1,235 @@
+"""A model's equations, as a careful person would derive them by hand."""
+
+import math
+from collections.abc import Iterable
+from typing import Any
+
+import sympy
+
+from linkwright.analyses.integrability import reach_of
+from linkwright.errors import AnalysisError, ModelError, listing, suggest
+from linkwright.model.model import Model
+from linkwright.model.parts import GROUND
+from linkwright.symbolic import notes
+from linkwright.symbolic.budget import SECONDS, Exhausted
+from linkwright.symbolic.dynamics import Dynamics
+from linkwright.symbolic.elimination import Row
+from linkwright.symbolic.forms import Expr, Writer, size
+from linkwright.symbolic.kinematics import Kinematics
+from linkwright.symbolic.laws import Laws
+from linkwright.symbolic.notation import Text
+from linkwright.symbolic.polynomials import Poly, Ring, Role, Variable
+from linkwright.symbolic.reduction import reduce
+from linkwright.symbolic.reference import Reference
+from linkwright.symbolic.result import Equations, Screw, VelocityConstraint
+
+_LAW_OPERATIONS = 1500  # a longer law is given in steps
+
+
+def equations(
+    model: Model, solve: str | Iterable[str] = (), numeric: str | Iterable[str] = (), budget: float = SECONDS
+) -> Equations:
+    """Energies, Lagrange's equations, constraints and screws, in the model's coordinates and with symbolic parameters.
+
+    `solve` names coordinates to give input-output laws for, and `numeric` parameters to put in as numbers.
+    A derivation that takes more than `budget` seconds stops with an AnalysisError.
+    """
+    if isinstance(budget, bool) or not isinstance(budget, int | float) or not 0 < budget < math.inf:
+        raise ModelError(f"The budget is a number of seconds, more than zero, and not {budget!r:.40}.")
+    solve, numeric = ([names] if isinstance(names, str) else list(names) for names in (solve, numeric))
+    reference = Reference(model, budget)
+    ring = Ring(reference.budget)
+    try:
+        return _Derivation(Kinematics(reference, ring, numeric), solve).result()
+    except Exhausted as limit:
+        raise AnalysisError(f"The derivation is too large: it stopped at {limit}. {_advice(ring)}") from None
+    except (ZeroDivisionError, OverflowError):
+        raise AnalysisError(
+            "An expression of the model divides by zero, or overflows, in these coordinates. Check its springs, "
+            "loads and coordinates for a distance that is always zero."
+        ) from None
+
+
+def _advice(ring: Ring) -> str:
+    every = [x.name for x in ring.atoms if isinstance(x, Variable) and x.role == Role.PARAMETER]
+    if costly := (ring.costly_parameters() or every)[:8]:
+        return f"Make {listing(costly)} numeric (--numeric {','.join(costly)}), or allow more time with --budget."
+    return "No parameter is left to make numeric. Derive a part of the mechanism, or allow more time with --budget."
+
+
+class _Derivation:
+    def __init__(self, kinematics: Kinematics, solve: list[str]) -> None:
+        self.of, self.write = kinematics, Writer(kinematics.ring)
+        self.targets = {name: self._coordinate(name) for name in solve}
+        for rows in (kinematics.constraints, kinematics.rolling):
+            rows[:] = [Row(row.name, self.write.normalised(row.value)) for row in rows]
+        self.integrals = {row: kinematics.integral(row.value) for row in kinematics.rolling}
+        self.holonomic = kinematics.constraints + [Row(r.name, p) for r, p in self.integrals.items() if p is not None]
+        self.dynamics = Dynamics(kinematics)
+        self.names = [q.name for q in kinematics.coordinates]
+        self.notes = list(notes.on_coordinates(kinematics))
+
+    def _coordinate(self, name: str) -> Variable:
+        of = self.of
+        known = {of.unknowns[q].meaning: q for q in of.coordinates} | {q.name: q for q in of.coordinates}
+        if (found := known.get(of.names.respelled.get(name, name))) is None:
+            hint = suggest(str(name), (q.name for q in of.coordinates))
+            raise ModelError(
+                f"Cannot solve for '{name}': it is not a coordinate. {hint} Name more under [coordinates]."
+            )
+        return found
+
+    def _by_name(self, values: Iterable[Poly]) -> dict[str, Expr]:
+        return dict(zip(self.names, map(self.write, values)))
+
+    def _matrix(self, rows: list[list[Poly]], columns: int) -> Expr:
+        return sympy.ImmutableMatrix(len(rows), columns, [self.write(x) for row in rows for x in row])
+
+    def result(self) -> Equations:
+        of, dynamics, write, count = self.of, self.dynamics, self.write, len(self.names)
+        T, V = self._energies()
+        L, lagrange = min(T - V, write(dynamics.lagrangian), key=size), self._by_name(dynamics.lagrange)
+        jacobian = self._matrix([[row.diff(v) for v in of.speeds] for row in dynamics.rates], count)
+        multipliers = [sympy.Symbol(of.names.new(f"lambda_{i + 1}")) for i in range(jacobian.rows)]
+        reactions = [sympy.Add(*(-x * a for x, a in zip(multipliers, jacobian[:, j]))) for j in range(count)]
+        parameters = [x for x in of.ring.atoms if isinstance(x, Variable) and x.role == Role.PARAMETER]
+        drives = {name: dynamics.rate_of(drive.on.value) for name, drive in of.mechanism.drives.items()}
+        return Equations(
+            model=of.reference.model,
+            coordinates=self.names,
+            definitions={q.name: of.unknowns[q].meaning for q in of.coordinates},
+            start={q.name: of.ring.start[q].real for q in of.coordinates},
+            parameters={x.name: of.ring.start[x].real for x in parameters},
+            kinetic_energy=T,
+            potential_energy=V,
+            lagrangian=L,
+            generalised_forces=self._by_name(dynamics.forces),
+            lagrange=lagrange,
+            mass_matrix=self._matrix(dynamics.mass_matrix, count),
+            forcing=self._matrix([[f] for f in dynamics.forcing], 1),
+            drives={name: self._by_name(rate.diff(v) for v in of.speeds) for name, rate in drives.items()},
+            cyclic=[self.names[i] for i in dynamics.cyclic()],
+            conserved=self._conserved(T, V),
+            constraints=[write(row.value) for row in of.constraints],
+            velocity_constraints=self._velocity_constraints(),
+            jacobian=jacobian,
+            bias=self._matrix([[c] for c in dynamics.bias], 1),
+            multipliers=multipliers,
+            with_multipliers={q: E + R for (q, E), R in zip(lagrange.items(), reactions) if multipliers},
+            **self._reduced(lagrange),
+            screws=self._screws(),
+            solutions=self._solutions(),
+            unknown_forces=[force.name for force in of.forces.values()],
+            notes=[*self.notes, *self._signs(), *notes.on_omissions(of)],
+            readings=(of.reference.system, [of.unknowns[q].reading for q in of.coordinates]),
+        )
+
+    def _energies(self) -> tuple[Expr, Expr]:
+        """Each is the shorter of its whole, and the sum of its parts with their squares kept."""
+        dynamics, write = self.dynamics, self.write
+        stored = (write(k / 2) * write(stretch) ** 2 for k, stretch in dynamics.springs)
+        V = min(sympy.Add(write(dynamics.weight), *stored), write(dynamics.potential), key=size)
+        T = write(dynamics.kinetic)
+        if dynamics.spins:
+            spins = (write(I / 2) * write(left) * write(right) for I, left, right in dynamics.spins)
+            T = min(T, sympy.Add(write(dynamics.translation), *spins), key=size)
+        return T, V
+
+    def _conserved(self, T: Expr, V: Expr) -> dict[str, Expr]:
+        dynamics, write = self.dynamics, self.write
+        conserved = {f"p_{self.names[i]}": write(p) for i, p in dynamics.conserved_momenta().items()}
+        if found := dynamics.conserved_energy():
+            h, work = found
+            if h - dynamics.kinetic - dynamics.potential:
+                conserved["jacobi"] = write(h - work)
+            else:
+                conserved["energy"] = T + V - write(work)
+        return conserved
+
+    def _velocity_constraints(self) -> list[VelocityConstraint]:
+        of, write, result = self.of, self.write, []
+        stubborn = []
+        if None in self.integrals.values():
+            stubborn = of.reference.instance.parts(reach_of(of.reference.model).nonholonomic)
+        for row, integral in self.integrals.items():
+            result.append(
+                VelocityConstraint(
+                    name=row.name,
+                    kind="nonholonomic" if integral is None and row.name in stubborn else "pseudo-holonomic",
+                    expression=write(row.value),
+                    coefficients={x.name: write(a) for x, a in of.form(row.value).items() if a},
+                    integral=None if integral is None else write(integral),
+                )
+            )
+        return result
+
+    def _reduced(self, lagrange: dict[str, Expr]) -> dict[str, Any]:
+        of, write = self.of, self.write
+        reduction = reduce(self.dynamics, self.holonomic) if self.dynamics.rates else None
+        if reduction is None:
+            if self.dynamics.rates:
+                self.notes.append("The reduced equations are too long to be of use. Those with multipliers are whole.")
+            return {"dependent_speeds": {}, "reduced": {}}
+        speeds = reduction.speeds
+        if reduction.equations is not None:
+            reduced = {q.name: write(E) for q, E in reduction.equations.items()}
+        else:
+            rows = dict(zip(of.speeds, lagrange.values()))
+            reduced = {
+                q.name: sympy.Add(rows[u], *(write(value.diff(u)) * rows[v] for v, value in speeds.items()))
+                for q, u in zip(of.coordinates, of.speeds)
+                if u not in speeds
+            }
+            write.count(sum(map(size, reduced.values())))
+        return {"dependent_speeds": {v.name: write(value) for v, value in speeds.items()}, "reduced": reduced}
+
+    def _screws(self) -> dict[str, Screw]:
+        of, screws = self.of, {}
+        for name, body in of.reference.bodies.items():
+            if name != GROUND:
+                frame, first = of.closure.frames[name], next(iter(body.points))
+                omega = [self.write(of(x)) for x in frame.omega()]
+                velocity = [self.write(self.dynamics.rate_of(x)) for x in of.closure.placement.pins[first]]
+                screws[name] = Screw(omega=omega, velocity=velocity, point=first)
+        return screws
+
+    def _solutions(self) -> dict[str, Expr | None]:
+        laws, solutions = Laws(self.of, self.holonomic), {}
+        for name, target in self.targets.items():
+            if target not in laws.outputs(target):
+                raise AnalysisError(f"Cannot solve for {name}: no constraint ties it to the other coordinates.")
+            if (steps := laws.solve(target)) is None:
+                self.notes.append(
+                    f"No closed form was found for {name}. It is given implicitly by the constraints, and "
+                    "'linkwright sweep' solves those in numbers."
+                )
+                solutions[name] = None
+            else:
+                solutions |= self._law(name, {self.write.symbol(q): self.write(p) for q, p in steps.items()})
+        return solutions
+
+    def _law(self, name: str, steps: dict[Expr, Expr]) -> dict[str, Expr]:
+        """The last step with the earlier ones put in or, if that is too long, the steps that it needs."""
+        whole: dict[Expr, Expr] = {}
+        for symbol, value in steps.items():
+            self.of.ring.budget.spend(1)
+            if size(value, {earlier: size(law) for earlier, law in whole.items()}) > _LAW_OPERATIONS:
+                break
+            whole[symbol] = value.xreplace(whole)
+        *earlier, last = steps
+        if last in whole:
+            return {name: whole[last]}
+        needed = {name: steps[last]}
+        for symbol in earlier[::-1]:
+            if any(symbol in law.free_symbols for law in needed.values()):
+                needed = {symbol.name: steps[symbol]} | needed
+        if len(needed) > 1:
+            self.notes.append(f"The law for {name} is long, so it is given in steps: {listing(needed)}.")
+        return needed
+
+    def _signs(self) -> list[str]:
+        kept = [self.of.final(p) for p in self.of.convert.positive]
+        shown = [Text()(self.write(p)) for p in kept if not p.is_constant and size(self.write(p)) < 20]
+        return [f"Roots are taken as at the start, so this holds while {listing(f'{x} > 0' for x in shown)}."] * bool(
+            shown
+        )

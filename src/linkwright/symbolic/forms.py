@@ -1,0 +1,188 @@
+"""From polynomials to short SymPy expressions."""
+
+import functools
+import math
+from collections.abc import Mapping
+from fractions import Fraction
+from typing import Any
+
+import sympy
+
+from linkwright.symbolic.budget import OPERATIONS, Exhausted
+from linkwright.symbolic.functions import Call
+from linkwright.symbolic.harmonics import Wave, waves
+from linkwright.symbolic.nesting import Factor, Nester, Term, is_whole
+from linkwright.symbolic.polynomials import Atom, Poly, Ring, Role, Variable
+
+Expr = Any  # SymPy has no type annotations
+_IRRATIONAL = [sympy.pi, 1 / sympy.pi, sympy.pi**2, sympy.pi**-2, sympy.sqrt(2), sympy.sqrt(3)]
+
+
+@functools.lru_cache(maxsize=4096)
+def number(x: float, beside_symbols: bool = False) -> Expr:
+    """Exact if it is a simple fraction, or one times pi or a root. A typed decimal such as 0.3 stays one."""
+    if (ratio := _simple(x, 360)) is not None:
+        is_decimal = 10**9 % ratio.denominator == 0
+        if not is_decimal or ratio.denominator == 1 or ratio.denominator <= (20 if beside_symbols else 2) > abs(x):
+            return sympy.Rational(ratio)
+    for constant in _IRRATIONAL:
+        if (ratio := _simple(x / float(constant), 180 if constant is sympy.pi else 24)) and abs(ratio.numerator) < 720:
+            return sympy.Rational(ratio) * constant
+    return sympy.Float(f"{x:.14g}", 15)
+
+
+def _simple(x: float, denominator: int) -> Fraction | None:
+    ratio = Fraction(x).limit_denominator(denominator)
+    small = abs(ratio.numerator) < (1e9 if ratio.denominator == 1 else 1e4)
+    return ratio if small and math.isclose(x, ratio, rel_tol=1e-12) else None
+
+
+def size(expression: Expr, known: dict[Expr, int] | None = None) -> int:
+    """About how many operations it takes to write. A part that recurs is measured once, and counted each time."""
+    known = {} if known is None else known
+    if expression.args and expression not in known:
+        known[expression] = max(1, len(expression.args) - 1) + sum(size(arg, known) for arg in expression.args)
+    return known.get(expression, 0)
+
+
+class Writer:
+    """`meanings` gives the expression for any variable that is not to be a plain symbol."""
+
+    def __init__(self, ring: Ring, meanings: Mapping[Variable, Expr] | None = None) -> None:
+        self.ring, self.meanings, self._nester = ring, meanings or {}, Nester(ring.budget)
+        self._factors: dict[Expr, Factor] = {}
+        self._atoms: dict[Atom, tuple[Factor, float]] = {}
+        self._waves: dict[tuple[bool, tuple[tuple[Atom, int], ...]], tuple[Factor, int]] = {}
+        self._built: dict[Factor, Expr] = {}
+        self._written: dict[Any, Expr] = {}
+        self._count = 0
+
+    def __call__(self, p: Poly) -> Expr:
+        key = frozenset(p.terms.items())
+        if key not in self._written:
+            self._written[key] = self._sum(self._nester.shortest(self._terms(p))) if p else sympy.S.Zero
+        self.count(size(self._written[key]))
+        return self._written[key]
+
+    def count(self, operations: int) -> None:
+        self._count += operations
+        if self._count > OPERATIONS:
+            raise Exhausted(f"the limit of {OPERATIONS} operations in its results")
+
+    def symbol(self, variable: Variable) -> Expr:
+        return self.meanings[variable] if variable in self.meanings else sympy.Symbol(variable.name)
+
+    def normalised(self, equation: Poly) -> Poly:
+        """An equation scaled to whole coefficients if it can be, with its simplest varying term positive."""
+        terms = self._terms(equation)
+        lead = min(terms, key=lambda term: (not any(f.role for f in term.powers), Term(1.0, term.powers).cost)).number
+        least = min(abs(term.number) for term in terms)
+        return equation / (math.copysign(least, lead) if all(is_whole(term.number / least) for term in terms) else lead)
+
+    def _terms(self, p: Poly) -> list[Term]:
+        ring, terms = self.ring, []
+        for monomial, group in p.grouped(lambda atom: atom.is_phase).items():
+            scale, powers = 1.0, dict[Factor, float]()
+            for atom, n in ring.factors(monomial):
+                factor, k = self._atom(atom)
+                power = n / 2 if atom.is_root else n
+                scale, powers[factor] = scale * k**power, powers.get(factor, 0) + power
+            phases = sorted(group.atoms, key=hash)
+            spectrum = {tuple(group.atoms[z].get(m, 0) for z in phases): c for m, c in group.terms.items()}
+            ring.budget.spend(len(spectrum) * (1 + len(phases)))
+            for c, product in waves(spectrum):
+                every = dict(powers)
+                for wave in product:
+                    factor, sign = self._wave(wave, phases)
+                    c, every[factor] = c * sign**wave.power, every.get(factor, 0) + wave.power
+                terms.append(Term(c * scale, self._with_tangents(every)))
+        return terms
+
+    def _with_tangents(self, powers: dict[Factor, float]) -> dict[Factor, float]:
+        for cosine, power in list(powers.items()):
+            if power < 0 and cosine.content.func is sympy.cos:
+                sine = self._factor(sympy.sin(*cosine.content.args), cosine.role)
+                if (shared := int(min(-power, powers.get(sine, 0)))) > 0:
+                    tangent = self._factor(sympy.tan(*cosine.content.args), cosine.role)
+                    powers |= {cosine: power + shared, sine: powers[sine] - shared, tangent: shared}
+        return {factor: power for factor, power in powers.items() if power}
+
+    def _factor(self, expression: Expr, role: Role) -> Factor:
+        if expression not in self._factors:
+            self._factors[expression] = Factor(expression, size(expression), role)
+        return self._factors[expression]
+
+    def _wave(self, wave: Wave, phases: list[Atom]) -> tuple[Factor, int]:
+        key = wave.is_sine, tuple((z, n) for z, n in zip(phases, wave.multiples) if n)
+        if key not in self._waves:
+            angle = self.ring.total(z.args[0] * n for z, n in key[1])
+            sign, function = (sympy.sin if wave.is_sine else sympy.cos)(self._inner(angle)).as_coeff_Mul()
+            self._waves[key] = self._factor(function, _role(angle)), int(sign)
+        return self._waves[key]
+
+    def _inner(self, p: Poly) -> Expr:
+        return self._sum(self._nester.shortest(self._terms(p))) if p else sympy.S.Zero
+
+    def _atom(self, atom: Atom) -> tuple[Factor, float]:
+        """An atom as a factor and a number. For a root, they are those of what is under it."""
+        if atom not in self._atoms:
+            scale = 1.0
+            if isinstance(atom, Variable):
+                expression = self.symbol(atom)
+            elif isinstance(atom, Call):
+                expression = self._call(atom)
+            else:
+                sizes = [abs(term.number) for term in self._terms(atom.args[0])]
+                scale = min(sizes) if all(is_whole(x / min(sizes)) for x in sizes) else max(sizes)
+                expression = self._inner(atom.args[0] / scale)
+            self._atoms[atom] = self._factor(expression, _role(atom)), scale
+        return self._atoms[atom]
+
+    def _call(self, atom: Call) -> Expr:
+        if atom.name in ("atan2", "direction"):
+            return sympy.atan2(*map(self._inner, self._without_scale(*atom.args)), evaluate=False)
+        args = [self._inner(arg) for arg in atom.args]
+        if atom.name == "step":
+            self.count(len(atom.data[0]))
+            return _steps(args[0], *atom.data)
+        return sympy.Pow(*args) if atom.name == "pow" else getattr(sympy, atom.name)(*args)
+
+    def _without_scale(self, y: Poly, x: Poly) -> tuple[Poly, Poly]:
+        """Two sides of a triangle, without the numbers and parameters that they have in common."""
+        both = Poly(self.ring, x.terms | y.terms)
+        ends = {atom: both.span(atom) for atom in both.atoms if atom.is_constant and not atom.is_phase}
+        common = Poly(self.ring, {-sum(low * atom.unit for atom, (low, _) in ends.items()): 1.0})
+        sizes = [abs(term.number) for side in (x, y) if side for term in self._terms(side)]
+        common = (
+            common.with_squares_opened()
+            * (common.sign or 1)
+            / (min(sizes) if max(sizes) < 25 * min(sizes) else max(sizes))
+        )
+        return y * common, x * common
+
+    def _sum(self, terms: list[Term]) -> Expr:
+        return sympy.Add(*map(self._product, terms))
+
+    def _product(self, term: Term) -> Expr:
+        self.ring.budget.spend(1)
+        parts = [self._expression(factor) ** sympy.Rational(Fraction(n)) for factor, n in term.powers.items()]
+        return sympy.Mul(number(term.number, any(factor.role == Role.PARAMETER for factor in term.powers)), *parts)
+
+    def _expression(self, factor: Factor) -> Expr:
+        if isinstance(factor.content, list) and factor not in self._built:
+            self._built[factor] = self._sum(factor.content)
+        return self._built.get(factor, factor.content)
+
+
+def _role(x: Atom | Poly) -> Role:
+    return max((variable.role for variable in x.free), default=Role.PARAMETER)
+
+
+def _steps(x: Expr, table: tuple[float, ...], values: tuple[float, ...] | None) -> Expr:
+    """The value for the piece that holds x or, with no values, that piece's number. See `algebra.expr.piece_index`."""
+    period, first, *ends = table
+    turns = sympy.floor((x - number(first)) / number(period)) if period else 0
+    within = x - turns * number(period)
+    conditions = [*(sympy.Lt(within, number(end), evaluate=False) for end in ends[:-1]), True]
+    steps = sympy.Piecewise(*zip(map(number, values or range(len(ends))), conditions), evaluate=False)
+    return steps if values else steps + turns * len(ends)

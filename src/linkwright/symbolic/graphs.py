@@ -1,0 +1,70 @@
+"""From the model's expression graphs to polynomials."""
+
+import math
+from collections.abc import Callable
+
+from linkwright.algebra import expr as ex
+from linkwright.algebra.expr import Expr, Scalar
+from linkwright.symbolic import functions as fn
+from linkwright.symbolic.budget import POWER, Exhausted
+from linkwright.symbolic.division import cancelled
+from linkwright.symbolic.polynomials import Poly, Ring
+
+
+class Converter:
+    """`known` holds each leaf's polynomial, and `anchors` the start values of angles that may have wound round."""
+
+    def __init__(
+        self, ring: Ring, known: dict[Expr, Poly], rate: Callable[[Poly], Poly], anchors: dict[Expr, float]
+    ) -> None:
+        self.ring, self.known, self.rate, self.anchors = ring, known, rate, anchors
+        self.positive: list[Poly] = []  # each stands for the root of its own square
+
+    def __call__(self, x: Scalar) -> Poly:
+        for node in ex.nodes_of([x], stop=self.known):
+            self.known[node] = self._convert(node, [self._of(arg) for arg in node.args])
+        return self._of(x)
+
+    def _of(self, x: Scalar) -> Poly:
+        return self.known[x] if isinstance(x, Expr) else self.ring.number(x)
+
+    def _convert(self, node: Expr, args: list[Poly]) -> Poly:
+        match node.op:
+            case "add":
+                return cancelled(self.ring.total(args))
+            case "mul":
+                product = args[0] * args[1]
+                if any(abs(end) > POWER for atom in product.atoms for end in product.span(atom)):
+                    raise Exhausted(f"the limit of {POWER} on a power")
+                return cancelled(product)
+            case "div":
+                return fn.divide(*args)
+            case "dot":
+                return cancelled(self.rate(args[0]))
+            case "sin":
+                return fn.sin(args[0])
+            case "cos":
+                return fn.cos(args[0])
+            case "tan":
+                return fn.divide(fn.sin(args[0]), fn.cos(args[0]))
+            case "sqrt":
+                return self._root(args[0])
+            case "angle":
+                angle, start = fn.call("atan2", *args), self.anchors.get(node, 0.0)
+                return angle + math.tau * round((start - angle.value(self.ring.start)) / math.tau)
+            case "piece":
+                return fn.call("step", args[0], data=(tuple(node.data), None))
+            case "pick":
+                piece = node.args[0]
+                assert isinstance(piece, Expr)
+                if len(set(node.data)) == 1:
+                    return self.ring.number(node.data[0])
+                return fn.call("step", self._of(piece.args[0]), data=(tuple(piece.data), tuple(node.data)))
+        return fn.call(node.op, *args)
+
+    def _root(self, square: Poly) -> Poly:
+        root = fn.sqrt(square)
+        outside, _ = fn.split_square(square)
+        if not outside.is_constant and not any(atom.is_root for atom in outside.atoms):
+            self.positive.append(outside)
+        return root

@@ -1,0 +1,200 @@
+"""The mechanism in its final coordinates: which they are, the constraints between them, and any quantity in them."""
+
+from collections.abc import Collection, Iterable
+from contextlib import suppress
+from dataclasses import replace
+
+from linkwright.algebra import expr as ex
+from linkwright.algebra.expr import Scalar
+from linkwright.symbolic import functions as fn
+from linkwright.symbolic import pfaffian
+from linkwright.symbolic.budget import TooMuchWork
+from linkwright.symbolic.closure import Closure
+from linkwright.symbolic.division import cancelled
+from linkwright.symbolic.elimination import GENTLE, THOROUGH, Elimination, Row, essential, linear, unwrapped
+from linkwright.symbolic.frames import Standing, Unknown
+from linkwright.symbolic.functional import Local, time_derivative
+from linkwright.symbolic.graphs import Converter
+from linkwright.symbolic.polynomials import Poly, Ring, Role, Variable
+from linkwright.symbolic.ranks import gradients, independent
+from linkwright.symbolic.reference import Reference
+from linkwright.symbolic.symbols import SUFFIXES, Names, parameter_polynomials
+
+_THOROUGH_WORK = 150_000  # beyond this, one more coordinate reads better than what its elimination leaves
+
+
+class Kinematics:
+    def __init__(self, reference: Reference, ring: Ring, numeric: Collection[str]) -> None:
+        self.reference, self.ring, self.mechanism = reference, ring, reference.mechanism
+        self.closure, self.names = Closure(reference), Names(self.mechanism)
+        self.t = ring.variable("t", Role.TIME, 0.0)
+        self.unknowns: dict[Variable, Unknown] = {}
+        self.speed: dict[Variable, Variable] = {}  # the rate of each unknown, and of each rate
+        known = parameter_polynomials(ring, self.mechanism, self.names, numeric) | {ex.t: self.t**1}
+        self.convert = Converter(ring, known, self.rate, self.closure.anchors)
+        self.forces: dict[str, Variable] = {}
+        self._add_unknowns()
+        rows = [Row(name, self._inner(row)) for name, row in self.closure.rows()]
+        rolling = [row for row in rows if any(x.role == Role.SPEED for x in row.value.free)]
+        closing = [replace(row, value=essential(row.value)) for row in rows if row.value and row not in rolling]
+        closing = [*self._definitions(), *closing]
+        self._counted = [row.value for row in (*closing, *rolling)] + self._read_by_forces()
+        self.elimination = self._eliminate(Elimination(closing))
+        self._changes: dict[Variable, Poly] = {}
+        self._settle()
+        used = [row for row in rolling if self.named and self._eliminate_by_integral(row)]
+        self.integrated, rolling = [row.name for row in used], [row for row in rolling if row not in used]
+        self.constraints, self.rolling = self._independent(rolling)
+
+    def _add_unknowns(self) -> None:
+        """The placement's unknowns, and the file's coordinates. Those of a sequence are both."""
+        reference, found = self.reference, self.closure.placement.unknowns
+        given = {unknown.name: unknown for unknown in found if unknown.standing == Standing.NAMED}
+        self._defined = {}
+        for name, measure in self.mechanism.coordinates.items():
+            if name not in given:
+                reading = reference.system.quantities.resolve(measure.value)
+                given[name] = Unknown(name, measure.text, reading, measure.dimension.is_angular, Standing.NAMED)
+                self._defined[given[name]] = measure.value
+        every = [
+            *(given[name] for name in self.mechanism.coordinates),
+            *(u for u in found if u.standing > Standing.NAMED),
+        ]
+        values = reference.values([u.reading for u in every], [u.is_angle for u in every])
+        for unknown, (start, near) in zip(every, values):
+            name = (self.names.of_user if unknown.standing == Standing.NAMED else self.names.new)(unknown.name)
+            q = self.ring.variable(name, Role.POSITION, start, near)
+            self.speed[q] = v = self.ring.variable(name + SUFFIXES[1], Role.SPEED)
+            self.speed[v] = self.ring.variable(name + SUFFIXES[2], Role.ACCELERATION)
+            self.unknowns[q], self.convert.known[unknown.leaf] = unknown, q**1
+        self.named = [q for q, unknown in self.unknowns.items() if unknown.standing == Standing.NAMED]
+
+    def _definitions(self) -> list[Row]:
+        gaps = {u.name: self._inner(u.leaf - self.closure.resolve(x)) for u, x in self._defined.items()}
+        return [Row(name, unwrapped(essential(gap), self.unknowns), defines=True) for name, gap in gaps.items()]
+
+    def _inner(self, x: Scalar) -> Poly:
+        """An expression in the placement's unknowns."""
+        for quantity, leaf in self.closure.forces.items():
+            if leaf not in self.convert.known:
+                self.convert.known[leaf] = self.force(".".join((*quantity.owner, quantity.attribute)))
+        return self.convert(x)
+
+    def force(self, name: str) -> Poly:
+        """A symbol for a force that the equations do not determine."""
+        if name not in self.forces:
+            self.forces[name] = self.ring.variable(self.names.new(name), Role.FORCE)
+        return self.forces[name] ** 1
+
+    def __call__(self, x: Scalar) -> Poly:
+        """An expression of the model, or of its frames, in the final coordinates."""
+        return self.final(self._inner(self.closure.resolve(x)))
+
+    def final(self, p: Poly) -> Poly:
+        for q in self.elimination.solved:
+            for x, rate in ((q, v := self.speed[q]), (v, self.speed[v])):
+                if rate not in self._changes and not p.free.isdisjoint((rate, self.speed.get(rate))):
+                    self._changes[rate] = cancelled(self.rate(self._changes[x]))
+        return fn.substitute(p, self._changes)
+
+    def _settle(self) -> None:
+        self._changes = dict(self.elimination.solved)
+        self.coordinates = [q for q in self._natural if q not in self._changes]
+        self.coordinates.sort(key=lambda q: (q not in self.named, q not in self.driven, q.index))
+        self.speeds = [self.speed[q] for q in self.coordinates]
+        self.accelerations = [self.speed[v] for v in self.speeds]
+
+    def state(self, coordinates: Iterable[Variable]) -> tuple[Local, tuple[Poly, ...]]:
+        """The local tuple of some coordinates, and their accelerations."""
+        rows = [(q**1, self.speed[q] ** 1, self.speed[self.speed[q]] ** 1) for q in coordinates]
+        q, v, a = zip(*rows) if rows else ((), (), ())
+        return Local(self.t**1, q, v), a
+
+    def rate(self, p: Poly) -> Poly:
+        moving = [q for q in self.unknowns if q in p.free or self.speed[q] in p.free]
+        rate: Poly = time_derivative(p, *self.state(moving))
+        return rate
+
+    def scales(self, variables: Iterable[Variable]) -> dict[Variable, float]:
+        return {q: 1.0 if self.unknowns[q].is_angle else self.reference.system.size for q in variables}
+
+    def _eliminate(self, system: Elimination) -> Elimination:
+        """Remove every unknown that the file's coordinates determine. With none, only those that no joint names."""
+        drives = [self._inner(self.closure.resolve(drive.on.value)) for drive in self.mechanism.drives.values()]
+        moved = [{x for x in on.free if x in self.unknowns} for on in drives]
+        self.driven = {x for held in moved if len(held) == 1 for x in held}
+        self._natural = sorted(
+            self.unknowns, key=lambda q: (q not in self.named, q not in self.driven, self.unknowns[q].standing)
+        )
+        others = self._natural[len(self.named) :][::-1]
+        system.remove(others, GENTLE[:1])
+        others = [q for q in others if q not in system.solved]
+        slopes = gradients([row.value for row in system.rows], self.scales([*others, *self.named]))
+        bound = [q for q, adds in zip(others, independent(slopes.T)) if adds]
+        if self.named:
+            with suppress(TooMuchWork), self.ring.budget.allowing(_THOROUGH_WORK):
+                trial = system.copy()
+                if not trial.remove(bound, THOROUGH) and not self._jumps(trial):
+                    return trial
+        while True:
+            trial = system.copy()
+            trial.remove([q for q in bound if self.unknowns[q].standing > Standing.JOINT], GENTLE)
+            trial.remove(bound if self.named else [], GENTLE)
+            if not (jumping := self._jumps(trial)):
+                return trial
+            bound = [q for q in bound if q not in jumping]
+
+    def _read_by_forces(self) -> list[Poly]:
+        read = [x for spring in self.mechanism.springs.values() for x in (spring.on.value, spring.effort)]
+        read += [x for load in self.mechanism.loads.values() for x in (load.size or 0.0, *load.vector)]
+        return [self._inner(self.closure.resolve(x)) for x in read]
+
+    def _jumps(self, system: Elimination) -> list[Variable]:
+        """Angles that a spring, load or row counts the turns of, but that have become an atan2, which wraps."""
+        wrapping = [
+            q
+            for q, value in system.solved.items()
+            if any(
+                isinstance(a, fn.Call) and a.name in ("atan2", "direction") and not a.is_constant for a in value.atoms
+            )
+        ]
+        return [q for q in wrapping if any(_holds_bare(p, q) for p in self._counted)]
+
+    def form(self, row: Poly) -> dict[Variable, Poly]:
+        """A row that is linear in the speeds, as the coefficient of each differential."""
+        form = {q: row.diff(v) for q, v in zip(self.coordinates, self.speeds)}
+        return form | {self.t: fn.substitute(row, dict.fromkeys(self.speeds, self.ring.zero))}
+
+    def integral(self, row: Poly) -> Poly | None:
+        """The equation in positions that a row in speeds comes to, from the start pose."""
+        if (found := pfaffian.integral(self.form(row))) is None:
+            return None
+        start = {x: self.ring.number(self.ring.start[x]) for x in (self.t, *self.coordinates)}
+        return found - fn.substitute(found, start)
+
+    def _eliminate_by_integral(self, row: Row) -> bool:
+        if (found := self.integral(pfaffian.cleared(self.final(row.value)))) is None:
+            return False
+        extra = [q for q in self._natural[::-1] if q in self.coordinates and q not in self.named]
+        if solution := Elimination([Row(row.name, found)]).find(extra, [linear(True)]):
+            self.elimination.apply(*solution)
+            self._settle()
+        return solution is not None
+
+    def _independent(self, rolling: list[Row]) -> tuple[list[Row], list[Row]]:
+        """The rows in positions and the rows in speeds that add something, the shortest first."""
+        closing = sorted(self.elimination.rows, key=lambda row: len(row.value))
+        rolling = [replace(row, value=pfaffian.cleared(self.final(row.value))) for row in rolling]
+        scales = {self.speed[q]: scale for q, scale in self.scales(self.coordinates).items()}
+        adds = independent(
+            gradients([*(self.rate(row.value) for row in closing), *(row.value for row in rolling)], scales)
+        )
+        kept = {row for row, new in zip([*closing, *rolling], adds) if new}
+        self.redundant = [row for row in (*closing, *rolling) if row.value and row not in kept]
+        return [row for row in self.elimination.rows if row in kept], [row for row in rolling if row in kept]
+
+
+def _holds_bare(p: Poly, x: Variable) -> bool:
+    """Whether x stands anywhere but in its own sine and cosine."""
+    own = fn.phase_of(x)
+    return any(atom is x or atom is not own and any(_holds_bare(arg, x) for arg in atom.args) for atom in p.atoms)

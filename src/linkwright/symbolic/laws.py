@@ -1,0 +1,53 @@
+"""Input-output laws: the constraints solved for one coordinate, on the branch of the sketch."""
+
+from contextlib import suppress
+
+from linkwright.symbolic.budget import TooMuchWork
+from linkwright.symbolic.elimination import GENTLE, Elimination, Row, harmonic, linear, pair, quadratic, unwrapped
+from linkwright.symbolic.kinematics import Kinematics
+from linkwright.symbolic.polynomials import Poly, Variable
+from linkwright.symbolic.ranks import gradients, independent
+
+_WORK = 300_000
+_ALONE = [linear(False), harmonic(0), pair(True), harmonic(2), quadratic]  # for rows that hold one unknown
+_AMONG = [*GENTLE, linear(False), pair(False)]
+
+
+class Laws:
+    def __init__(self, kinematics: Kinematics, rows: list[Row]) -> None:
+        self.kinematics, self.rows = kinematics, rows
+
+    def outputs(self, target: Variable) -> list[Variable]:
+        """The coordinates that follow from the rest: the target if it can, then the last ones, and driven ones last."""
+        of = self.kinematics
+        others = sorted((q for q in of.coordinates[::-1] if q is not target), key=lambda q: q in of.driven)
+        order = [target, *others]
+        adds = independent(gradients([row.value for row in self.rows], of.scales(order)).T)
+        return [q for q, new in zip(order, adds) if new]
+
+    def solve(self, target: Variable) -> dict[Variable, Poly] | None:
+        """Steps that lead to the target, each in the inputs and in those before it. None if the rules find none."""
+        with suppress(TooMuchWork), target.ring.budget.allowing(_WORK):
+            return self._steps(target)
+        return None
+
+    def _steps(self, target: Variable) -> dict[Variable, Poly] | None:
+        unknowns, steps = self.outputs(target), {}
+        system = Elimination([Row(row.name, row.value) for row in self.rows])
+        while target not in steps:
+            if target in system.solved and system.solved[target].free.isdisjoint(unknowns):
+                return steps | {target: system.solved[target]}
+            alone = Elimination([row for row in system.rows if len(row.value.free.intersection(unknowns)) == 1])
+            if found := alone.find(unknowns, _ALONE):
+                steps[found[0]] = found[1].value
+                system.rows = [row for row in system.rows if row not in found[1].used]
+            elif found := system.find(unknowns[::-1], _AMONG):
+                system.apply(*found)
+            else:
+                opened = [unwrapped(row.value, unknowns) for row in system.rows]
+                if all(new is row.value for new, row in zip(opened, system.rows)):
+                    return None
+                system.rows = [Row(row.name, new) for new, row in zip(opened, system.rows)]
+                continue
+            unknowns.remove(found[0])
+        return steps

@@ -1,0 +1,138 @@
+"""Takes common factors out of a sum of products, the way that makes it shortest."""
+
+import itertools
+import math
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from linkwright.symbolic.budget import Budget
+from linkwright.symbolic.polynomials import Role
+
+_FEW = 150  # terms; a longer sum is nested in one way only
+
+
+@dataclass(frozen=True, eq=False)
+class Factor:
+    """An expression, or else a bracket of terms."""
+
+    content: Any
+    cost: int
+    role: Role
+
+
+class Term(NamedTuple):
+    number: float
+    powers: dict[Factor, float]
+
+    @property
+    def cost(self) -> int:
+        inner = sum(factor.cost + (abs(power) != 1) for factor, power in self.powers.items())
+        return inner + len(self.powers) - math.isclose(abs(self.number), 1.0) if self.powers else 0
+
+    def over(self, other: "Term") -> "Term":
+        powers = {f: left for f, power in self.powers.items() if (left := power - other.powers.get(f, 0))}
+        return Term(self.number / other.number, powers)
+
+
+def cost(terms: list[Term]) -> int:
+    return sum(term.cost + 1 for term in terms) - 1
+
+
+class Nester:
+    def __init__(self, budget: Budget) -> None:
+        self.budget = budget
+        self._brackets: dict[frozenset[Any], Factor] = {}
+
+    def shortest(self, terms: list[Term]) -> list[Term]:
+        """The best of three: by the parameters of each motion, by the coefficient of each rate, or by any factor."""
+        ways = [self._gathered(terms, Role.PARAMETER)]
+        if 2 < len(terms) <= _FEW:
+            ways += [self._gathered(terms, Role.POSITION), terms]
+        return min(map(self._nested, ways), key=cost)
+
+    def _bracket(self, terms: list[Term]) -> Factor:
+        key = frozenset((f"{term.number:.11g}", frozenset(term.powers.items())) for term in terms)
+        if key not in self._brackets:
+            role = max(factor.role for term in terms for factor in term.powers)
+            self._brackets[key] = Factor(terms, cost(terms), role)
+        return self._brackets[key]
+
+    def _gathered(self, terms: list[Term], inner: Role) -> list[Term]:
+        """One term for each product of the factors that rank above `inner`."""
+        groups: dict[frozenset[tuple[Factor, float]], list[Term]] = {}
+        for term in terms:
+            groups.setdefault(frozenset(item for item in term.powers.items() if item[0].role > inner), []).append(term)
+        then = (
+            self._nested if inner == Role.PARAMETER else lambda rest: self._nested(self._gathered(rest, Role.PARAMETER))
+        )
+        lone = groups.pop(frozenset(), [])
+        return [self._product(group, then) for group in groups.values()] + (then(lone) if lone else [])
+
+    def _product(self, terms: list[Term], nest: Callable[[list[Term]], list[Term]]) -> Term:
+        """A sum as its common factors times one bracket."""
+        if len(terms) == 1:
+            return terms[0]
+        common = _common(terms)
+        rest = [term.over(common) for term in terms]
+        root = _square_root(rest)
+        inner = nest(root or rest)
+        single = inner[0] if len(inner) == 1 else Term(1.0, {self._bracket(inner): 1})
+        powers, times = dict(common.powers), 2 if root else 1
+        for factor, power in single.powers.items():
+            powers[factor] = powers.get(factor, 0) + power * times
+        return Term(common.number * single.number**times, {f: power for f, power in powers.items() if power})
+
+    def _nested(self, terms: list[Term]) -> list[Term]:
+        """Horner's scheme, on the factor that saves most. Rates stay with their terms, unless all have them."""
+        if len(terms) > 1 and (_common(terms).powers or _square_root(terms)):
+            return [self._product(terms, self._nested)]
+        done = []
+        while terms:
+            self.budget.spend(len(terms))
+            counts = Counter((f, n > 0) for term in terms for f, n in term.powers.items() if f.role <= Role.POSITION)
+            savings = {key: ((n - 1) * (key[0].cost + 1), -key[0].role) for key, n in counts.items() if n > 1}
+            if not savings:
+                break
+            factor, above = max(savings, key=savings.__getitem__)
+            has = [(power := term.powers.get(factor, 0)) != 0 and (power > 0) == above for term in terms]
+            done.append(self._product(list(itertools.compress(terms, has)), self._nested))
+            terms = [term for term, taken in zip(terms, has) if not taken]
+        return done + terms
+
+
+def _common(terms: list[Term]) -> Term:
+    powers = {}
+    for factor in terms[0].powers:
+        held = [term.powers.get(factor, 0) for term in terms]
+        if min(held) > 0 or max(held) < 0:
+            powers[factor] = min(held, key=abs)
+    least = min(abs(term.number) for term in terms)
+    number = least if all(is_whole(term.number / least) for term in terms) else 1.0
+    signs = [math.copysign(1, term.number) for term in terms]
+    simplest = min(terms, key=lambda term: (-max((f.role for f in term.powers), default=0), term.cost))
+    return Term(math.copysign(number, sum(signs) or simplest.number), powers)
+
+
+def is_whole(x: float) -> bool:
+    return abs(x) < 25 and abs(x - round(x)) < 1e-10
+
+
+def _square_root(terms: list[Term]) -> list[Term] | None:
+    """Two to four terms whose square is the sum."""
+    if len(terms) not in (3, 6, 10):
+        return None
+    squares = [term for term in terms if term.number > 0 and not any(n % 2 for n in term.powers.values())]
+    roots = [Term(math.sqrt(term.number), {f: n // 2 for f, n in term.powers.items()}) for term in squares]
+    if len(roots) * (len(roots) + 1) != 2 * len(terms):
+        return None
+    numbers = {frozenset(term.powers.items()): term.number for term in terms}
+    for i, j in itertools.combinations(range(len(roots)), 2):
+        a, b = roots[i], roots[j]
+        cross = numbers.get(frozenset((f, a.powers.get(f, 0) + b.powers.get(f, 0)) for f in a.powers | b.powers), 0.0)
+        if i == 0:
+            b = roots[j] = Term(math.copysign(b.number, cross), b.powers)
+        if not math.isclose(cross, 2 * a.number * b.number, rel_tol=1e-11):
+            return None
+    return roots

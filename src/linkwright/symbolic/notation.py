@@ -1,0 +1,346 @@
+"""Expressions as terminal text, LaTeX and MathML. One walk decides the layout, so all three read in the same order."""
+
+import html
+import re
+import unicodedata
+from typing import Any, NamedTuple
+
+import sympy
+
+Expr = Any
+_LETTERS = (
+    "alpha beta gamma delta epsilon zeta eta theta iota kappa lamda mu nu xi pi rho sigma tau upsilon phi chi psi omega"
+).split()
+_GREEK = {name: unicodedata.lookup(f"greek small letter {name}") for name in _LETTERS}
+_GREEK |= {name: _GREEK[name.lower()].upper() for name in "Gamma Delta Theta Lamda Xi Pi Sigma Phi Psi Omega".split()}
+_GREEK = {name.replace("amda", "ambda"): letter for name, letter in _GREEK.items()} | {"lamda": "λ"}
+_COMMANDS = {letter: rf"\{name} " for name, letter in _GREEK.items() if name != "lamda"}
+_ARCS = {"asin": "arcsin", "acos": "arccos", "atan": "arctan"}
+_DIGITS = 7
+
+
+class Name(NamedTuple):
+    """theta2_dot is the stem θ, with the subscript 2 and one dot."""
+
+    stem: str
+    subscripts: list[str]
+    dots: int
+
+    @classmethod
+    def of(cls, name: str) -> "Name":
+        match = re.fullmatch(r"(.+?)(_d?dot)?", name, re.DOTALL)
+        assert match
+        first, *parts = [part for part in match[1].split("_") if part] or [match[1]]
+        if numbered := re.fullmatch(r"(\D+)(\d+)", first):
+            first, parts = numbered[1], [numbered[2], *parts]
+        return cls(_GREEK.get(first, first), [_GREEK.get(part, part) for part in parts], (match[2] or "").count("d"))
+
+
+class Notation:
+    """The layout. A subclass spells out each piece."""
+
+    def __init__(self, coordinates: tuple[str, ...] | list[str] = ()) -> None:
+        self._places = {
+            name + suffix: (order + 1, i)
+            for i, name in enumerate(coordinates)
+            for order, suffix in enumerate(("", "_dot", "_ddot"))
+        }
+        self._ranks: dict[Expr, tuple[int, int]] = {}
+
+    def _rank(self, x: Expr) -> tuple[int, int]:
+        """The highest derivative in it (0 for a constant), and the first coordinate that has that."""
+        if x not in self._ranks:
+            inner = [self._places.get(x.name, (0, 0))] if x.is_Symbol else map(self._rank, x.args)
+            self._ranks[x] = max(inner, key=lambda rank: (rank[0], -rank[1]), default=(0, 0))
+        return self._ranks[x]
+
+    def __call__(self, x: Expr) -> str:
+        terms = []
+        for term in sympy.Add.make_args(x):
+            number, rest = term.as_coeff_Mul()
+            order, place = self._rank(term)
+            text = self._unsigned(abs(number), rest)
+            terms.append(((-order, place, term.is_number, bool(number < 0), len(text), text), bool(number < 0), text))
+        signed = [term[1:] for term in sorted(terms)]
+        if signed[0][0] and (plus := next((term for term in signed if not term[0]), None)) and self._rank(x)[0] < 2:
+            signed.insert(0, signed.pop(signed.index(plus)))
+        parts = [self.sign(negative, i == 0) + text for i, (negative, text) in enumerate(signed)]
+        return self.row(parts)
+
+    def _unsigned(self, number: Expr, rest: Expr) -> str:
+        above, below = [], []
+        for factor in sympy.Mul.make_args(rest) if rest != 1 else ():
+            base, power = factor.args if factor.is_Pow else (factor, sympy.S.One)
+            inverse = power.is_Number and power < 0
+            key = (self._rank(base)[0], not base.is_Add or self._rank(base)[0] > 0, bool(base.args), base.is_Add)
+            (below if inverse else above).append(
+                (
+                    key,
+                    self._rank(base)[1],
+                    base.func is sympy.cos,
+                    self._power(base, -power if inverse else power),
+                    base.is_Add and abs(power) == 1,
+                )
+            )
+        top, bottom = (number.p, number.q) if number.is_Rational else (float(number), 1)
+        sides = []
+        for n, factors in ((top, above), (bottom, below)):
+            texts = [(self.number(n), False)] * (n != 1) + [factor[-2:] for factor in sorted(factors)]
+            sides.append(texts)
+        return self.quotient(*sides, is_number=not below) if sides[1] else self.product(sides[0])
+
+    def _power(self, base: Expr, power: Expr) -> str:
+        if power == sympy.S.Half:
+            return self.root(self(base))
+        if base.is_Add or base.is_Mul or base.is_Pow or base.is_Number and power != 1:
+            text = self(base)
+            return (
+                text
+                if power == 1 and base.is_Add
+                else self.power(
+                    self.brackets(text), self(power), power.is_Atom and (power.is_Integer or not power.is_Rational)
+                )
+            )
+        if isinstance(base, sympy.Piecewise):
+            text = self.cases(
+                [
+                    (self(value), None if when == sympy.true else (self(when.lts), self(when.gts)))
+                    for value, when in base.args
+                ]
+            )
+        elif base.is_Function:
+            name, args = base.func.__name__, [self(arg) for arg in base.args]
+            if name in ("sin", "cos", "tan") and power.is_Integer:
+                return self.call(name, args, base.args[0].is_Symbol, None if power == 1 else self(power))
+            text = self.call(name, args, False, None)
+        else:
+            text = self.symbol(base.name if base.is_Symbol else str(base))
+        return (
+            text if power == 1 else self.power(text, self(power), power.is_Integer or power.is_Symbol or power.is_Float)
+        )
+
+    def product(self, factors: list[tuple[str, bool]]) -> str:
+        """Of texts, each marked if it is a sum."""
+        texts = [self.brackets(text) if is_sum else text for text, is_sum in factors]
+        return self.times(texts) if texts else self.number(1)
+
+    def quotient(self, above: list[tuple[str, bool]], below: list[tuple[str, bool]], is_number: bool) -> str:
+        def side(factors: list[tuple[str, bool]]) -> str:
+            return factors[0][0] if len(factors) == 1 else self.product(factors)
+
+        if len(above) > 1 and is_number or len(side(above)) > self.LONG:  # a fraction cannot be broken across lines
+            return self.times([self.fraction(self.number(1), side(below)), self.product(above)])
+        return self.fraction(side(above), side(below))
+
+    LONG = 0
+
+    def sign(self, negative: bool, first: bool) -> str:
+        return ("-" if first else " - ") if negative else "" if first else " + "
+
+    def row(self, parts: list[str]) -> str:
+        return "".join(parts)
+
+    def brackets(self, text: str) -> str:
+        return f"({text})"
+
+    def number(self, x: float) -> str:
+        raise NotImplementedError
+
+    def symbol(self, name: str) -> str:
+        raise NotImplementedError
+
+    def times(self, texts: list[str]) -> str:
+        raise NotImplementedError
+
+    def fraction(self, above: str, below: str) -> str:
+        raise NotImplementedError
+
+    def power(self, base: str, exponent: str, is_simple: bool) -> str:
+        raise NotImplementedError
+
+    def root(self, text: str) -> str:
+        raise NotImplementedError
+
+    def call(self, name: str, args: list[str], is_simple: bool, exponent: str | None) -> str:
+        raise NotImplementedError
+
+    def cases(self, pieces: list[tuple[str, tuple[str, str] | None]]) -> str:
+        """Each value, with the two sides of the "less than" under which it holds."""
+        raise NotImplementedError
+
+    def vector(self, parts: list[str]) -> str:
+        return self.brackets(", ".join(parts))
+
+    def differential(self, name: str) -> str:
+        raise NotImplementedError
+
+    def equation(self, left: str, right: str) -> str:
+        return f"{left} = {right}"
+
+
+def _digits(x: float) -> tuple[str, str]:
+    """A number's digits, and its power of ten if it needs one."""
+    digits, _, exponent = (str(x) if isinstance(x, int) else f"{x:.{_DIGITS}g}").partition("e")
+    return digits, exponent and str(int(exponent))
+
+
+class Text(Notation):
+    """As one would type it in a model file."""
+
+    def number(self, x: float) -> str:
+        return "e".join(filter(None, _digits(x)))
+
+    def symbol(self, name: str) -> str:
+        return name
+
+    def times(self, texts: list[str]) -> str:
+        return "*".join(texts)
+
+    def quotient(self, above: list[tuple[str, bool]], below: list[tuple[str, bool]], is_number: bool) -> str:
+        divisor = self.product(below)
+        return f"{self.product(above)}/{divisor if len(below) == 1 else self.brackets(divisor)}"
+
+    def power(self, base: str, exponent: str, is_simple: bool) -> str:
+        return f"{base}^{exponent if is_simple else self.brackets(exponent)}"
+
+    def root(self, text: str) -> str:
+        return f"sqrt({text})"
+
+    def call(self, name: str, args: list[str], is_simple: bool, exponent: str | None) -> str:
+        return name + self.vector(args) + (f"^{exponent}" if exponent else "")
+
+    def cases(self, pieces: list[tuple[str, tuple[str, str] | None]]) -> str:
+        return "{" + "; ".join(f"{x} if {' < '.join(when)}" if when else f"else {x}" for x, when in pieces) + "}"
+
+    def differential(self, name: str) -> str:
+        return f"d({name})"
+
+
+def latex_text(text: str) -> str:
+    """Any text, made safe to typeset. A letter that plain LaTeX lacks loses its accents, or shows as its code."""
+    spelled = {"\\": r"\textbackslash{}", "^": r"\^{}", "~": r"\~{}", "<": "$<$", ">": "$>$", "|": "$|$", '"': "''"}
+    spelled |= {c: "\\" + c for c in "#$%&_{}"} | {c: f"{{{c}}}" for c in "[]*"}
+    spelled |= {letter: f"${command}$" for letter, command in _COMMANDS.items()}
+    letters = (c for c in unicodedata.normalize("NFKD", " ".join(text.split())) if not unicodedata.combining(c))
+    return "".join(spelled.get(c) or (c if " " <= c <= "~" else f"U+{ord(c):04X}") for c in letters)
+
+
+class Latex(Notation):
+    LONG = 260
+
+    def number(self, x: float) -> str:
+        digits, exponent = _digits(x)
+        return rf"{digits} \cdot 10^{{{exponent}}}" if exponent else digits
+
+    def _word(self, word: str, font: str) -> str:
+        if word in _COMMANDS:
+            return _COMMANDS[word].strip()
+        if re.fullmatch(r"[A-Za-z]|[0-9]+", word):
+            return word
+        return rf"\math{font}{{{word}}}" if re.fullmatch(r"[A-Za-z0-9]+", word) else rf"\text{{{latex_text(word)}}}"
+
+    def symbol(self, name: str) -> str:
+        stem, subscripts, dots = Name.of(name)
+        text = self._word(stem, "it")
+        text = rf"\{'d' * dots}ot{{{text}}}" if dots else text
+        return f"{text}_{{{','.join(self._word(part, 'rm') for part in subscripts)}}}" if subscripts else text
+
+    def brackets(self, text: str) -> str:
+        """Not \\left and \\right, between which a line cannot break."""
+        size = r"\Big" if r"\frac" in text else r"\big" if "(" in text else ""
+        return f"{size}l({text}{size}r)" if size else f"({text})"
+
+    def times(self, texts: list[str]) -> str:
+        return "".join(
+            text if not i else (r" \cdot " if text[0].isdigit() else r"\,") + text for i, text in enumerate(texts)
+        )
+
+    def fraction(self, above: str, below: str) -> str:
+        if len(below) > self.LONG:
+            return self.times([self.brackets(above)] * (above != "1") + [self.power(self.brackets(below), "-1", True)])
+        return rf"\frac{{{above}}}{{{below}}}"
+
+    def power(self, base: str, exponent: str, is_simple: bool) -> str:
+        return f"{base}^{{{exponent}}}"
+
+    def root(self, text: str) -> str:
+        return rf"\sqrt{{{text}}}" if len(text) < self.LONG else self.power(self.brackets(text), "1/2", True)
+
+    def call(self, name: str, args: list[str], is_simple: bool, exponent: str | None) -> str:
+        head = rf"\operatorname{{{_ARCS.get(name, name)}}}" if name not in ("sin", "cos", "tan") else "\\" + name
+        return head + (f"^{{{exponent}}}" if exponent else "") + (f" {args[0]}" if is_simple else self.vector(args))
+
+    def cases(self, pieces: list[tuple[str, tuple[str, str] | None]]) -> str:
+        lines = [f"{x} & " + (" < ".join(when) if when else r"\text{otherwise}") for x, when in pieces]
+        return r"\begin{cases}" + r" \\ ".join(lines) + r"\end{cases}"
+
+    def vector(self, parts: list[str]) -> str:
+        return self.brackets(r",\allowbreak\; ".join(parts))
+
+    def differential(self, name: str) -> str:
+        return rf"\mathrm{{d}}{self.symbol(name)}"
+
+
+def _tag(name: str, *children: str) -> str:
+    return f"<{name}>{''.join(children)}</{name}>"
+
+
+class MathML(Notation):
+    LONG = 2000
+
+    def sign(self, negative: bool, first: bool) -> str:
+        return _tag("mo", "−") if negative else "" if first else _tag("mo", "+")
+
+    def row(self, parts: list[str]) -> str:
+        return _tag("mrow", *parts)
+
+    def brackets(self, text: str) -> str:
+        stretchy = "" if "<mfrac>" in text else ' stretchy="false"'
+        return self.row([f"<mo{stretchy}>(</mo>", text, f"<mo{stretchy}>)</mo>"])
+
+    def number(self, x: float) -> str:
+        digits, exponent = _digits(x)
+        scale = [_tag("mo", "·"), self.power(_tag("mn", "10"), _tag("mn", exponent.replace("-", "−")), True)]
+        return self.row([_tag("mn", digits), *scale]) if exponent else _tag("mn", digits)
+
+    def symbol(self, name: str) -> str:
+        stem, subscripts, dots = Name.of(name)
+        text = _tag("mi", html.escape(stem))
+        text = f'<mover accent="true">{text}{_tag("mo", "˙¨"[dots - 1])}</mover>' if dots else text
+        parts = (_tag("mn" if part.isdigit() else "mi", html.escape(part)) for part in subscripts)
+        return _tag("msub", text, self.row([_tag("mo", ",").join(parts)])) if subscripts else text
+
+    def times(self, texts: list[str]) -> str:
+        return self.row(['<mo lspace="0" rspace="0.17em">&#x2062;</mo>'.join(texts)])
+
+    def fraction(self, above: str, below: str) -> str:
+        return _tag("mfrac", above, below)
+
+    def power(self, base: str, exponent: str, is_simple: bool) -> str:
+        return _tag("msup", base, exponent)
+
+    def root(self, text: str) -> str:
+        return _tag("msqrt", text)
+
+    def call(self, name: str, args: list[str], is_simple: bool, exponent: str | None) -> str:
+        head = _tag("mi", _ARCS.get(name, name))
+        apply = f'<mo lspace="0" rspace="{0.17 * is_simple:g}em">&#x2061;</mo>'
+        return self.row(
+            [self.power(head, exponent, True) if exponent else head, apply, args[0] if is_simple else self.vector(args)]
+        )
+
+    def cases(self, pieces: list[tuple[str, tuple[str, str] | None]]) -> str:
+        conditions = [_tag("mo", "&lt;").join(when) if when else _tag("mtext", "otherwise") for _, when in pieces]
+        rows = (_tag("mtr", _tag("mtd", x), _tag("mtd", when)) for (x, _), when in zip(pieces, conditions))
+        return self.row([_tag("mo", "{"), _tag("mtable", *rows)])
+
+    def vector(self, parts: list[str]) -> str:
+        return self.brackets(_tag("mo", ",").join(parts))
+
+    def differential(self, name: str) -> str:
+        return self.row(['<mi mathvariant="normal">d</mi>', self.symbol(name)])
+
+    def equation(self, left: str, right: str) -> str:
+        """The terms of each side are children of the math element, so that a page can wrap the line between them."""
+        sides = (side[6:-7] if side.startswith("<mrow>") else side for side in (left, right))
+        return f'<math displaystyle="true">{_tag("mo", "=").join(sides)}</math>'

@@ -1,0 +1,53 @@
+"""What a reader must be told: the coordinates that were chosen, and all that the equations leave out."""
+
+from collections.abc import Iterator
+
+from linkwright.algebra.expr import is_zero
+from linkwright.errors import listing
+from linkwright.joints import JOINT_TYPES
+from linkwright.symbolic.kinematics import Kinematics
+
+_ALL = 10_000
+
+
+def on_coordinates(of: Kinematics) -> Iterator[str]:
+    added = listing((f"{q.name} ({of.unknowns[q].meaning})" for q in of.coordinates if q not in of.named), _ALL)
+    if added and of.named:
+        yield f"The file's coordinates do not give the whole pose in a simple form, so these are added: {added}."
+    elif added:
+        yield f"The file names no coordinates, so these are chosen: {added}. Name your own under [coordinates]."
+    elif not of.coordinates:
+        yield "Nothing moves, so there are no coordinates."
+    if of.elimination.branches:
+        yield (
+            "The rest of the pose is solved for on the sketch's branch, so the equations hold until a root in them "
+            "vanishes. Name more coordinates to go through such a pose."
+        )
+    if of.integrated:
+        yield f"The integral of {listing(of.integrated)} is used, with its constant taken from the start pose."
+    if of.redundant:
+        yield (
+            f"Some equations of {listing(row.name for row in of.redundant)} follow from the others at these "
+            "dimensions, and are left out. With other dimensions they may lock the mechanism."
+        )
+    yield from (
+        f"The name {old} is written {new}, so that SymPy can read it." for old, new in of.names.respelled.items()
+    )
+
+
+def on_omissions(of: Kinematics) -> Iterator[str]:
+    mechanism, joints = of.mechanism, of.mechanism.joints.values()
+    if rubbing := [joint.name for joint in joints if not is_zero(joint.friction)]:
+        yield f"Friction in {listing(rubbing, _ALL)} is not in these equations: they treat every joint as smooth."
+    if mechanism.stops:
+        yield f"Stops ({listing(mechanism.stops, _ALL)}) are not in these equations, which hold only clear of them."
+    if contacts := [j.name for j in joints if "normal" in JOINT_TYPES[j.type].measures and not j.holds]:
+        yield f"Contacts ({listing(contacts, _ALL)}) are taken to stay closed: lift-off is not in these equations."
+    if mechanism.drives:
+        rotors = any(not is_zero(drive.rotor_inertia) for drive in mechanism.drives.values())
+        yield (
+            f"Drives ({listing(mechanism.drives, _ALL)}) are left out{', and so is the inertia of their rotors' * rotors}"
+            ": what they move is free here."
+        )
+    for name, force in of.forces.items():
+        yield f"{force.name} stands for {name}, which these equations do not determine."

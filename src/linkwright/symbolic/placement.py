@@ -1,0 +1,163 @@
+"""Each body's place, from a tree of pins and joints that grows outward from the ground."""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import NamedTuple
+
+from linkwright.algebra import vectors as vec
+from linkwright.algebra.expr import Scalar, is_zero
+from linkwright.algebra.vectors import IDENTITY, ZERO, Choices, Vector
+from linkwright.joints import JOINT_TYPES
+from linkwright.joints.base import Joint, offset
+from linkwright.joints.sequence import follow
+from linkwright.model.parts import GROUND
+from linkwright.symbolic.attitudes import Attitudes
+from linkwright.symbolic.frames import Attitude, Placed, Standing, Unknown
+from linkwright.symbolic.reference import Reference
+
+_SEQUENCE, _TRAVEL, _PIN, _PLANE = range(4)
+
+
+class Reach(NamedTuple):
+    """From a point of the first body to one of the second. `step` makes its unknowns, so is called only if used."""
+
+    first: str
+    second: str
+    p_first: Vector
+    p_second: Vector
+    kind: int
+    step: Callable[[], Vector]
+
+
+class Placement:
+    """Frames for all bodies, in terms of `unknowns`. The joints that the tree uses hold whatever those are."""
+
+    def __init__(self, reference: Reference) -> None:
+        self.reference, self.unknowns = reference, list[Unknown]()
+        self.moves = {name: self._amounts(joint) for name, joint in reference.joints.items() if joint.moves}
+        self._attitudes = Attitudes(reference, self.unknowns, self.moves)
+        self.frames = {GROUND: Placed(reference.bodies[GROUND], Attitude())}
+        self.pins = dict(reference.bodies[GROUND].points)  # each point, where the tree first puts it
+        self.struts: dict[str, Scalar] = {}  # rods that only keep two points apart, with the row that says so
+        self._depth, self._holder = {GROUND: 0}, dict.fromkeys(self.pins, GROUND)
+        self._reaches = list(self._joint_reaches())
+        while waiting := [name for name in reference.bodies if name not in self.frames]:
+            reference.budget.spend(len(waiting) + len(self._reaches))
+            if not any(self._place_strut(name) for name in waiting if name not in self._attitudes.of):
+                self._grow(waiting)
+
+    def _amounts(self, joint: Joint) -> list[Scalar]:
+        measures, amounts = self.reference.system.bindings[joint.name].measures, []
+        for move in joint.moves:
+            if move.name is not None:
+                meaning = f"the {'turn about' if move.turns else 'travel along'} {'xyz'[move.axis]} in {joint.name}"
+                self.unknowns.append(Unknown(move.name, meaning, measures[move.name], move.turns, Standing.NAMED))
+            amounts.append(move.amount if move.name is None else self.unknowns[-1].leaf)
+        return amounts
+
+    def _length(self, name: str, meaning: str, reading: Scalar, standing: Standing) -> Scalar:
+        self.unknowns.append(Unknown(name, meaning, reading, False, standing))
+        return self.unknowns[-1].leaf
+
+    def _joint_reaches(self) -> Iterator[Reach]:
+        for joint in self.reference.joints.values():
+            kind, reach = JOINT_TYPES[joint.type], partial(Reach, joint.first, joint.second)
+            at = self.reference.bodies[joint.second].points.get(joint.at or "", ZERO)
+            if joint.name in self.moves:
+                yield reach(ZERO, ZERO, _SEQUENCE, partial(self._sequence, joint))
+            elif "travel" in kind.measures:
+                yield reach(joint.through, at, _TRAVEL, partial(self._travel, joint))
+            elif (
+                {"through", "normal"} <= {*kind.needs} and joint.first == GROUND and sum(map(is_zero, joint.axis)) == 2
+            ):
+                yield reach(ZERO, at, _PLANE, partial(self._cartesian, joint.at or ""))
+            elif {"through", "normal"} <= {*kind.needs}:
+                yield reach(joint.through, at, _PLANE, partial(self._on_plane, joint))
+
+    def _attitude(self, name: str) -> Attitude:
+        known = self._attitudes.of
+        if name not in known:
+            known[name] = Attitude().after(self._attitudes.free_turns(self.reference.bodies[name]))
+        return known[name]
+
+    def _sequence(self, joint: Joint) -> Vector:
+        return follow(joint.moves, self.moves[joint.name], (ZERO, self._attitude(joint.first).R))[0]
+
+    def _travel(self, joint: Joint) -> Vector:
+        reading = self.reference.system.bindings[joint.name].measures["travel"]
+        travel = self._length(f"s_{joint.name}", f"{joint.name}.travel", reading, Standing.JOINT)
+        return vec.scale(travel, vec.rotate(self._attitude(joint.first).R, joint.axis))
+
+    def _cartesian(self, point: str) -> Vector:
+        readings = zip(
+            "xyz" if self.reference.mechanism.spatial else "xy", self.reference.system.quantities.position(point)
+        )
+        return (*(self._length(f"{x}_{point}", f"{point}.{x}", at, Standing.OFFSET) for x, at in readings), 0.0)[:3]
+
+    def _on_plane(self, joint: Joint) -> Vector:
+        system, (m, n) = self.reference.system, vec.perpendiculars(joint.axis, Choices())
+        first, steps = system.frame(joint.first), []
+        ways = [("s", "along", vec.scale(-1.0, m)), ("h", "above", joint.axis), ("w", "across", n)]
+        for letter, word, way in ways[: 3 if system.spatial else 2]:
+            reading = vec.inner(first.vector(way), offset(joint, first, system.frame(joint.second)))
+            meaning = f"how far {joint.at} is {word} the plane of {joint.name}, from its 'through'"
+            steps.append(vec.scale(self._length(f"{letter}_{joint.name}", meaning, reading, Standing.OFFSET), way))
+        return vec.rotate(self._attitude(joint.first).R, vec.add(*steps))
+
+    def _grow(self, waiting: list[str]) -> None:
+        """Place one more body: by the shortest way from the ground, and rods last, since they may yet be struts."""
+        bodies, frames = self.reference.bodies, self.frames
+        ways = [reach for reach in self._reaches if (reach.first in frames) != (reach.second in frames)]
+        for name in waiting:
+            for point, p_B in bodies[name].points.items():
+                if holder := self._holder.get(point):
+                    ways.append(Reach(holder, name, bodies[holder].points[point], p_B, _PIN, lambda: ZERO))
+        if not ways:
+            name, point = self._root(waiting)
+            ways.append(Reach(GROUND, name, ZERO, bodies[name].points[point], _PLANE, partial(self._cartesian, point)))
+
+        def preference(reach: Reach) -> tuple[bool, bool, bool, int, int]:
+            old, new = (reach.first, reach.second) if reach.first in frames else (reach.second, reach.first)
+            is_rod = new not in self._attitudes.of
+            return reach.kind != _SEQUENCE, reach.kind == _PLANE, is_rod, self._depth[old], reach.kind
+
+        first, second, p_first, p_second, _, make = min(ways, key=preference)
+        step = make()
+        if second in frames:
+            first, second, p_first, p_second, step = second, first, p_second, p_first, vec.scale(-1.0, step)
+        p_W = vec.add(frames[first].point(p_first), step)
+        self._add(Placed(bodies[second], self._attitude(second), p_second, p_W), self._depth[first] + 1)
+
+    def _root(self, waiting: list[str]) -> tuple[str, str]:
+        """The point to locate a floating part by: a blade, or a pin, or a centre of mass."""
+        reference = self.reference
+        blades = {joint.at for joint in reference.joints.values() if joint.type == "skate"}
+
+        def merit(place: tuple[str, str]) -> tuple[bool, int, bool]:
+            body, point = reference.bodies[place[0]], place[1]
+            is_center = vec.values(body.points[point]) == vec.values(body.center)
+            return point in blades, len(reference.system.owners[point]), is_center
+
+        return max(((name, point) for name in waiting for point in reference.bodies[name].points), key=merit)
+
+    def _place_strut(self, name: str) -> bool:
+        """Lay a plain rod between two points that are placed already, which takes no angles."""
+        body = self.reference.bodies[name]
+        held = [point for point in body.points if point in self.pins]
+        apart = [point for point in held if vec.values(body.points[point]) != vec.values(body.points[held[0]])]
+        if not apart:
+            return False
+        own, d = vec.sub(body.points[apart[0]], body.points[held[0]]), vec.sub(self.pins[apart[0]], self.pins[held[0]])
+        square = vec.inner(own, own)
+        omega = vec.scale(1.0 / square, vec.cross(d, vec.rate(d)))
+        self.struts[name] = vec.inner(d, d) - square
+        attitude = Attitude(tuple(vec.scale(vec.inner(own, e) / square, d) for e in IDENTITY), omega)
+        self._add(Placed(body, attitude, body.points[held[0]], self.pins[held[0]]), len(self.frames))
+        return True
+
+    def _add(self, frame: Placed, depth: int) -> None:
+        name = frame.body.name
+        self.frames[name], self._depth[name] = frame, depth
+        for point in frame.body.points:
+            if point not in self.pins:
+                self.pins[point], self._holder[point] = frame.named(point), name

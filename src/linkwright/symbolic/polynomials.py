@@ -1,0 +1,315 @@
+"""Sparse polynomials, with negative powers too, in variables and in a few functions of other polynomials.
+
+A sine or cosine is held as powers of exp(i angle). So sin^2 + cos^2 = 1 and the angle sums need no rules, equal
+expressions have equal terms, and a factor such as cos(theta) divides out by long division.
+A monomial is one integer with a signed field for each atom's power, so that monomials multiply by adding.
+"""
+
+from __future__ import annotations
+
+import math
+from collections import Counter
+from collections.abc import Callable, Hashable, Iterable
+from enum import IntEnum
+from functools import cached_property
+from typing import TypeVar
+
+from linkwright.symbolic.budget import Budget
+
+ROUNDING = 1e-11  # a sum this much smaller than its last term has cancelled
+_BITS = 16
+Terms = dict[int, complex]
+Pose = dict["Atom", complex]  # the variables' values; those of other atoms are added as they are needed
+A = TypeVar("A", bound="Atom")
+
+
+class Role(IntEnum):
+    PARAMETER = 0
+    TIME = 1
+    POSITION = 2
+    SPEED = 3
+    ACCELERATION = 4
+    FORCE = 5  # a multiplier, or a force that the equations do not determine
+
+
+class Atom:
+    """A factor of monomials."""
+
+    is_phase = is_root = False
+
+    def __init__(self, ring: Ring, *args: Poly) -> None:
+        self.ring, self.args, self.index = ring, args, len(ring.atoms)
+        self.unit = 1 << _BITS * self.index
+        self.free: frozenset[Variable] = frozenset().union(*(arg.free for arg in args))
+        ring.atoms.append(self)
+
+    def __hash__(self) -> int:  # so that sets of atoms have one order in every run
+        return self.index
+
+    def __pow__(self, power: int) -> Poly:
+        return Poly(self.ring, {power * self.unit: 1.0})
+
+    @cached_property
+    def is_constant(self) -> bool:
+        return all(variable.role == Role.PARAMETER for variable in self.free)
+
+    def growth(self, variable: Variable) -> Poly:
+        """Its derivative, divided by itself."""
+        raise NotImplementedError
+
+    def value(self, pose: Pose) -> complex:
+        raise NotImplementedError
+
+    def rebuilt(self, args: list[Poly], power: int) -> Poly:
+        """A power of the same function of other arguments."""
+        raise NotImplementedError
+
+
+class Variable(Atom):
+    def __init__(self, ring: Ring, name: str, role: Role) -> None:
+        super().__init__(ring)
+        self.name, self.role, self.free = name, role, frozenset([self])
+
+    def growth(self, variable: Variable) -> Poly:
+        return self**-1
+
+    def value(self, pose: Pose) -> complex:
+        return 0.0
+
+
+class Ring:
+    """The atoms of one derivation, with its budget, and two poses that decide signs and branches."""
+
+    def __init__(self, budget: Budget) -> None:
+        self.budget = budget
+        self.atoms: list[Atom] = []
+        self.roots: list[Atom] = []
+        self.start: Pose = {}
+        self.near: Pose = {}  # close to the start, and nothing special
+        self._interned: dict[Hashable, Atom] = {}
+        self._factors: dict[int, tuple[tuple[Atom, int], ...]] = {}
+        self.zero, self.one = Poly(self, {}), Poly(self, {0: 1.0})
+        self.largest = self.zero
+
+    def number(self, x: complex) -> Poly:
+        return Poly(self, {0: x} if x else {})
+
+    def variable(self, name: str, role: Role, start: float = 0.0, near: float | None = None) -> Variable:
+        variable = Variable(self, name, role)
+        self.start[variable], self.near[variable] = start, start if near is None else near
+        return variable
+
+    def interned(self, key: Hashable, make: Callable[[], A]) -> A:
+        if key not in self._interned:
+            self._interned[key] = make()
+        return self._interned[key]  # type: ignore[return-value]
+
+    def factors(self, monomial: int) -> tuple[tuple[Atom, int], ...]:
+        """A monomial's atoms, with their powers."""
+        known = self._factors.get(monomial)
+        if known is None:
+            found, rest, half = [], monomial, 1 << _BITS - 1
+            while rest:
+                index = ((rest & -rest).bit_length() - 1) // _BITS
+                power = ((rest >> _BITS * index) + half) % (2 * half) - half
+                found.append((self.atoms[index], power))
+                rest -= power << _BITS * index
+            known = self._factors[monomial] = tuple(found)
+            self.budget.spend(1)
+        return known
+
+    def total(self, parts: Iterable[Poly]) -> Poly:
+        terms: Terms = {}
+        for part in parts:
+            accumulate(terms, part.terms)
+            self.budget.spend(len(part.terms), len(terms))
+        return Poly(self, terms)
+
+    def costly_parameters(self) -> list[str]:
+        """The parameters in the largest polynomial so far, those in most of its terms first."""
+        counts: Counter[str] = Counter()
+        self.budget = Budget(math.inf)
+        for monomial in list(self.largest.terms)[:: 1 + len(self.largest.terms) // 2000]:
+            held = {variable for atom, _ in self.factors(monomial) for variable in atom.free}
+            counts.update(variable.name for variable in held if variable.role == Role.PARAMETER)
+        return [name for name, _ in counts.most_common()]
+
+
+def accumulate(terms: Terms, more: Terms, shift: int = 0, scale: complex = 1.0) -> None:
+    """Add `more`, times a monomial and a number, to `terms`."""
+    for monomial, c in more.items():
+        monomial += shift
+        c *= scale
+        old = terms.get(monomial)
+        if old is None:
+            terms[monomial] = c
+        elif abs(new := old + c) > ROUNDING * abs(c):
+            terms[monomial] = new
+        else:
+            del terms[monomial]
+
+
+class Poly:
+    def __init__(self, ring: Ring, terms: Terms) -> None:
+        self.ring, self.terms = ring, terms
+
+    def __len__(self) -> int:
+        return len(self.terms)
+
+    def __add__(self, other: Poly | complex) -> Poly:
+        more = other if isinstance(other, Poly) else self.ring.number(other)
+        if not more.terms or not self.terms:
+            return self if self.terms else more
+        terms = dict(self.terms)
+        accumulate(terms, more.terms)
+        self.ring.budget.spend(len(more), len(terms))
+        return Poly(self.ring, terms)
+
+    __radd__ = __add__
+
+    def __neg__(self) -> Poly:
+        return self * -1.0
+
+    def __sub__(self, other: Poly | complex) -> Poly:
+        return self + -other
+
+    def __rsub__(self, other: complex) -> Poly:
+        return -self + other
+
+    def __mul__(self, other: Poly | complex) -> Poly:
+        ring = self.ring
+        if not isinstance(other, Poly):
+            return Poly(ring, {m: c * other for m, c in self.terms.items()} if other else {})
+        short, long = (self, other) if len(self) < len(other) else (other, self)
+        terms: Terms = {}
+        for monomial, c in short.terms.items():
+            accumulate(terms, long.terms, monomial, c)
+            ring.budget.spend(len(long), len(terms))
+        product = Poly(ring, terms)
+        if len(terms) > len(ring.largest):
+            ring.largest = product
+        if terms and ring.roots and any(atom.is_root and atom in long.atoms for atom in short.atoms):
+            return product.with_squares_opened()
+        return product
+
+    __rmul__ = __mul__
+
+    def __truediv__(self, number: complex) -> Poly:
+        return self * (1 / number)
+
+    def __pow__(self, power: int) -> Poly:
+        result = self if power else self.ring.one
+        for _ in range(power - 1):
+            result = result * self
+        return result
+
+    def with_squares_opened(self) -> Poly:
+        """With the square of each root replaced by what is under it."""
+        for atom in sorted(self.atoms, key=hash, reverse=True):
+            if atom.is_root and max(levels := self.collect(atom)) > 1:
+                opened = (
+                    part.shifted(min(n, n % 2) * atom.unit) * atom.args[0] ** max(n // 2, 0)
+                    for n, part in levels.items()
+                )
+                return self.ring.total(opened).with_squares_opened()
+        return self
+
+    def shifted(self, monomial: int) -> Poly:
+        return Poly(self.ring, {m + monomial: c for m, c in self.terms.items()})
+
+    @cached_property
+    def atoms(self) -> dict[Atom, dict[int, int]]:
+        """For each atom, its power in each monomial that has it."""
+        powers: dict[Atom, dict[int, int]] = {}
+        for monomial in self.terms:
+            for atom, power in self.ring.factors(monomial):
+                powers.setdefault(atom, {})[monomial] = power
+        return powers
+
+    @cached_property
+    def free(self) -> frozenset[Variable]:
+        return frozenset().union(*(atom.free for atom in self.atoms))
+
+    @property
+    def is_constant(self) -> bool:
+        return all(atom.is_constant for atom in self.atoms)
+
+    @property
+    def is_number(self) -> bool:
+        return not any(self.terms)
+
+    @property
+    def is_symbol(self) -> bool:
+        return len(self.free) == 1 and self.terms == {next(iter(self.free)).unit: 1.0}
+
+    @cached_property
+    def key(self) -> Hashable:
+        """Equal for polynomials that differ only by rounding."""
+        size = max(map(abs, self.terms.values()), default=1.0)
+        rounded = ((m, round(c.real / size, 11), round(c.imag / size, 11)) for m, c in self.terms.items())
+        return f"{size:.11e}", frozenset(rounded)
+
+    def span(self, atom: Atom) -> tuple[int, int]:
+        """The least and greatest power of an atom."""
+        powers = [*self.atoms.get(atom, {}).values()]
+        powers += [0] * (len(powers) < max(len(self), 1))
+        return min(powers), max(powers)
+
+    def collect(self, atom: Atom) -> dict[int, Poly]:
+        """The coefficient of each power of an atom."""
+        levels: dict[int, Terms] = {}
+        powers = self.atoms.get(atom, {})
+        for monomial, c in self.terms.items():
+            power = powers.get(monomial, 0)
+            levels.setdefault(power, {})[monomial - power * atom.unit] = c
+        return {power: Poly(self.ring, terms) for power, terms in levels.items()}
+
+    def grouped(self, inside: Callable[[Atom], bool]) -> dict[int, Poly]:
+        """Polynomials in the atoms that are `inside`, by the monomial in the others that each multiplies."""
+        groups: dict[int, Terms] = {}
+        outside = {atom for atom in self.atoms if not inside(atom)}
+        for monomial, c in self.terms.items():
+            outer = sum(power * atom.unit for atom, power in self.ring.factors(monomial) if atom in outside)
+            groups.setdefault(outer, {})[monomial - outer] = c
+        self.ring.budget.spend(len(self))
+        return {outer: Poly(self.ring, terms) for outer, terms in groups.items()}
+
+    def conjugate(self) -> Poly:
+        def mirrored(monomial: int) -> int:
+            return monomial - 2 * sum(n * atom.unit for atom, n in self.ring.factors(monomial) if atom.is_phase)
+
+        return Poly(self.ring, {mirrored(m): c.conjugate() for m, c in self.terms.items()})
+
+    def diff(self, by: Poly | Variable) -> Poly:
+        variable = by if isinstance(by, Variable) else next(iter(by.free))
+        if variable not in self.free:
+            return self.ring.zero
+        return self.ring.total(
+            Poly(self.ring, {m: n * self.terms[m] for m, n in powers.items()}) * atom.growth(variable)
+            for atom, powers in self.atoms.items()
+            if variable in atom.free
+        )
+
+    def _term_values(self, pose: Pose) -> list[complex]:
+        self.ring.budget.spend(len(self))
+        try:
+            for atom in self.atoms:
+                if atom not in pose:
+                    pose[atom] = atom.value(pose)
+            return [c * math.prod(pose[a] ** n for a, n in self.ring.factors(m)) for m, c in self.terms.items()]  # type: ignore[misc]
+        except (ArithmeticError, ValueError):
+            return [math.nan]
+
+    def value(self, pose: Pose) -> float:
+        return sum(self._term_values(pose)).real
+
+    def sign_at(self, pose: Pose) -> int:
+        """0 where it is lost in the rounding of its terms, or has no value."""
+        values = self._term_values(pose)
+        value = sum(values).real
+        return int(math.copysign(1, value)) if abs(value) > 1e-7 * sum(map(abs, values)) else 0
+
+    @property
+    def sign(self) -> int:
+        """At the start or, if it vanishes there, close by."""
+        return self.sign_at(self.ring.start) or self.sign_at(self.ring.near)

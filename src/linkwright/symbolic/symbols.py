@@ -1,0 +1,82 @@
+"""The names in the equations: the model's parameters, and new names that clash with none of the user's."""
+
+import keyword
+import re
+from collections.abc import Collection, Iterator
+
+from linkwright import dimensions as dim
+from linkwright.algebra.expr import Expr, Scalar, nodes_of
+from linkwright.errors import ModelError, suggest
+from linkwright.model.parts import Mechanism
+from linkwright.symbolic.budget import Budget
+from linkwright.symbolic.graphs import Converter
+from linkwright.symbolic.polynomials import Poly, Ring, Role, Variable
+
+SUFFIXES = ("", "_dot", "_ddot")
+
+
+class Names:
+    def __init__(self, mechanism: Mechanism) -> None:
+        self._taken = {"t", "pi", *mechanism.parameters}
+        self._taken |= {name + suffix for name in mechanism.coordinates for suffix in SUFFIXES}
+        self.respelled: dict[str, str] = {}
+
+    def new(self, wish: str) -> str:
+        """A name like the wished one that is free, as are those of its rates."""
+        name = stem = re.sub(r"\W+", "_", wish).strip("_")
+        count = 1
+        while any(name + suffix in self._taken for suffix in SUFFIXES):
+            name = f"{stem}_{(count := count + 1)}"
+        self._taken |= {name + suffix for suffix in SUFFIXES}
+        return name
+
+    def of_user(self, name: str) -> str:
+        """The user's own name, unless it is a word of Python, which SymPy could not read back."""
+        if keyword.iskeyword(name):
+            self.respelled[name] = self.new("lamda" if name == "lambda" else f"{name}_1")
+        return self.respelled.get(name, name)
+
+
+def parameter_polynomials(ring: Ring, mechanism: Mechanism, names: Names, numeric: Collection[str]) -> dict[Expr, Poly]:
+    """A symbol for each parameter that is not to be a number. A symbol's value is always in SI."""
+    for name in numeric:
+        if name not in mechanism.parameters:
+            raise ModelError(f"There is no parameter '{name}' to make numeric. {suggest(name, mechanism.parameters)}")
+    fixed = {leaf for name in numeric for leaf in leaves_under(mechanism.parameters[name].value)}
+    lengths, known = _bare_lengths(mechanism, ring.budget), {}
+    for name, leaf in mechanism.leaves.items():
+        unit = mechanism.units.length if name in lengths else 1.0
+        if leaf in fixed:
+            known[leaf] = ring.number(leaf.value)
+        else:
+            known[leaf] = ring.variable(names.of_user(name), Role.PARAMETER, leaf.value * unit) ** 1 / unit
+    return known
+
+
+def leaves_under(x: Scalar) -> list[Expr]:
+    return [node for node in nodes_of([x]) if node.op == "leaf"]
+
+
+def _bare_lengths(mechanism: Mechanism, budget: Budget) -> set[str]:
+    """Parameters without a unit that stand alone as a length, in a file whose bare lengths are not metres."""
+    bare = {name for name in mechanism.leaves if mechanism.parameters[name].is_bare}
+    if mechanism.units.length == 1 or not bare:
+        return set()
+    ring, found = Ring(budget), set()
+    known = {leaf: ring.variable(name, Role.PARAMETER, leaf.value) ** 1 for name, leaf in mechanism.leaves.items()}
+    convert = Converter(ring, known, lambda p: ring.zero, {})
+    for length in _lengths(mechanism):
+        for monomial in convert(length).terms:
+            match [(atom, power) for atom, power in ring.factors(monomial) if not atom.is_phase]:
+                case [(Variable(name=name), 1)]:
+                    found.add(name)
+    return found & bare
+
+
+def _lengths(mechanism: Mechanism) -> Iterator[Scalar]:
+    for body in mechanism.bodies.values():
+        yield from (x for point in (*body.points.values(), body.center) for x in point)
+    for joint in mechanism.joints.values():
+        yield from (*joint.through, joint.radius, joint.lead)
+        yield from (move.amount for move in joint.moves if not move.turns)
+    yield from (spring.free for spring in mechanism.springs.values() if spring.on.dimension == dim.LENGTH)
