@@ -1,0 +1,176 @@
+"""A run in time by one of the three forms, with SciPy's Runge-Kutta method of order 8.
+
+The dependent and multiplier forms integrate all the basic coordinates, and return to the constraints after each step.
+The independent form integrates only its generalised coordinates, chosen afresh for each step, and solves for the rest
+at every stage. The rest are integrated too, but only as first guesses and to keep the steps short enough for them.
+"""
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from itertools import pairwise
+
+import numpy as np
+from numpy.polynomial import polynomial
+from scipy.integrate import DOP853
+
+from linkwright.analyses.launch import Launch
+from linkwright.analyses.trajectory import Origin, Stage, Trajectory
+from linkwright.errors import AnalysisError, ModelError, suggest
+from linkwright.serna import forms
+from linkwright.serna.linkage import Floats, Linkage, State, Terms
+from linkwright.serna.pose import Pose
+from linkwright.serna.scope import refusal
+
+FORMULATIONS: dict[str, Callable[[Terms], forms.Form]] = {
+    "dependent": forms.dependent,
+    "independent": forms.independent,
+    "multipliers": forms.multipliers,
+}
+_CHUNK = 32  # steps in one trajectory
+_MOST_STEPS = 1e6
+_NODES = 0.5 - 0.5 * np.cos(np.linspace(0, np.pi, 9))  # Chebyshev's, on a step of unit length
+_POWERS = polynomial.polyvander(_NODES, len(_NODES) - 1)
+
+
+def integrate(launch: Launch, duration: float, tolerance: float, formulation: str) -> Iterator[Trajectory]:
+    """The motion from t = 0 until `duration`. If it cannot go on, the steps so far come before the error."""
+    if formulation not in FORMULATIONS:
+        raise ModelError(f"There is no formulation '{formulation}'. {suggest(str(formulation), FORMULATIONS)}")
+    linkage = launch.instance.model.derived(Linkage)
+    # Tighter than this is rounding; looser, and a step could hold a whole turn or a singular pose unseen.
+    run = _Run(linkage, max(duration, 1e-9), min(max(tolerance, 2.5e-14), 1e-6), formulation)
+    instance, system = launch.instance, launch.instance.system
+    matrix, offset = _to_kernel(linkage)
+    stages = [Stage(instance.values, np.append(launch.rows, np.ones(len(system.forces.readings), np.bool_)))]
+    angles, start = launch.state[system.ANGLES], None
+    while run.solver.status == "running":
+        clocks, steps, failure = [run.now.state.t], [], None
+        try:
+            while run.solver.status == "running" and len(steps) < _CHUNK:
+                steps.append(run.step())
+                clocks.append(run.now.state.t)
+        except AnalysisError as error:
+            failure = error
+        if steps:
+            series = np.zeros((len(steps), instance.n + 1, steps[0].shape[1]))
+            series[:, :-1] = matrix @ np.array(steps)
+            series[:, :-1, 0] += offset
+            series[:, -1, 0], series[:, -1, 1] = clocks[:-1], 1.0
+            ends, origin = np.outer(np.diff(clocks), [0.0, 1.0]), Origin(0, 0.0, angles)
+            trajectory = Trajectory(
+                instance, series, ends, np.array(clocks), [], origin, stages, run.tolerance, launch.redundant, start=start
+            )
+            yield trajectory
+            angles = trajectory.windings[1][:, -1]
+            start = start or (trajectory.thinned(np.zeros(1, np.int64))[0], 0.0)
+        if failure:
+            raise failure
+
+
+def _to_kernel(linkage: Linkage) -> tuple[Floats, Floats]:
+    """The kernel's scaled points and unit vectors, as matrix @ q + offset. The result's columns are written in those."""
+    system, pose = linkage.launch.instance.system, Pose(linkage, linkage.start)
+    matrix, values = [], []
+    for kind, name in (unknown.data for unknown in system.q[::2]):
+        z = (pose.named(name) - complex(*system.origin[:2])) * (1 / system.size) if kind == "point" else pose.vector(name, 1)
+        matrix += [z.x.slope @ linkage.copies, z.y.slope @ linkage.copies]
+        values += [z.x.value, z.y.value]
+    return np.array(matrix), np.array(values) - np.array(matrix) @ linkage.start.q
+
+
+class _Run:
+    def __init__(self, linkage: Linkage, duration: float, tolerance: float, formulation: str) -> None:
+        self.linkage, self.duration, self.tolerance, self.form = linkage, duration, tolerance, FORMULATIONS[formulation]
+        self.now, self.steps = linkage.terms(), 0
+        self.held = forms.free_coordinates(self.now) if self.form is forms.independent else None
+        y = np.concatenate([linkage.start.q, linkage.start.v])
+        with np.errstate(all="ignore"):
+            self.a = self.form(self.now).accelerations
+            if not np.isfinite(self.a).all():
+                raise self._stuck()
+            self.solver = DOP853(self._rates, 0.0, y, duration, rtol=tolerance, atol=tolerance * linkage.size)
+
+    def _terms(self, t: float, y: Floats) -> Terms:
+        q, v = np.split(y, 2)
+        terms = self.linkage.terms(State(q, v, t, self.now.state.angles))
+        return terms if self.held is None else self._closed(terms)
+
+    def _closed(self, terms: Terms) -> Terms:
+        """Back on the constraints: by the least change, or with the independent coordinates and their rates held."""
+        linkage, state = self.linkage, terms.state
+        moved = np.setdiff1d(np.arange(len(state.q)), self.held or [])
+
+        def correction(misfit: Floats) -> Floats:
+            change = np.zeros(len(state.q))
+            J, b = terms.unit_J[terms.kept][:, moved], (misfit / linkage.row_sizes)[terms.kept]
+            change[moved] = -J.T @ np.linalg.solve(J @ J.T, b)
+            return change
+
+        for _ in range(8):  # Newton's method squares the misfit, so after a small change there is none
+            change = correction(terms.g)
+            terms = linkage.terms(state := replace(state, q=state.q + change))
+            if not abs(change).max() > 1e-8 * linkage.size:
+                break
+        return linkage.terms(replace(state, v=state.v + correction(terms.g_dot)))
+
+    def _rates(self, t: float, y: Floats) -> Floats:
+        try:
+            terms = self._terms(t, y)
+            return np.concatenate([terms.state.v, self.form(terms).accelerations])
+        except (AnalysisError, np.linalg.LinAlgError, ArithmeticError):  # only a trial stage: the step will shrink
+            return np.full(len(y), np.nan)
+
+    def step(self) -> Floats:
+        """One step, as a polynomial for each coordinate in the time since it began."""
+        with np.errstate(all="ignore"):
+            try:
+                return self._step()
+            except (np.linalg.LinAlgError, ArithmeticError):
+                raise self._stuck() from None
+
+    def _step(self) -> Floats:
+        solver, before = self.solver, self.now.state
+        solver.step()
+        self.steps += 1
+        if solver.status == "failed" or (self.steps > 1000 and self.steps * self.duration > _MOST_STEPS * solver.t):
+            raise self._stuck()
+        h, dense = solver.t - before.t, solver.dense_output()
+        nodes = [self.now, *(self._terms(t, dense(t)) for t in before.t + h * _NODES[1:-1])]
+        nodes.append(self._closed(self._terms(solver.t, solver.y)))
+        for first, second in pairwise(nodes):
+            self._watch(first, second, dense)
+        # Forces come from the polynomial's second derivative, so that is what is fitted, and then integrated twice.
+        a = np.array([self.a, *(self.form(terms).accelerations for terms in nodes[1:])])
+        series = polynomial.polyint(np.linalg.solve(_POWERS, a) / h ** np.arange(len(a))[:, None], 2).T
+        series[:, 0], series[:, 1] = before.q, before.v
+        after = nodes[-1].state
+        if not np.isfinite(series).all():
+            raise self._stuck()
+        if abs(after.v - np.split(solver.y, 2)[1]).max() > 1e-3 * (abs(after.v).max() + self.linkage.size):
+            raise refusal(f"a drive or constraint whose speed jumps, as one does near t = {after.t:.4g} s")
+        self.now, self.a = self.linkage.terms(replace(after, angles=nodes[-1].pose.angles())), a[-1]
+        solver.y = np.concatenate([after.q, after.v])
+        if self.held is not None:
+            self.held = forms.free_coordinates(self.now)
+        return series
+
+    def _watch(self, first: Terms, second: Terms, dense: Callable[[float], Floats]) -> None:
+        """Refuse a singular pose between two states. The clearance changes no faster than J does."""
+        forms.check_regular(second)
+        early, late = first.state.t, second.state.t
+        reach = 2 * np.linalg.norm(second.unit_J - first.unit_J)
+        if first.clearance + second.clearance < reach and late - early > 1e-12 * late:
+            middle = self._terms((early + late) / 2, dense((early + late) / 2))
+            self._watch(first, middle, dense)
+            self._watch(middle, second, dense)
+
+    def _stuck(self) -> AnalysisError:
+        linkage, terms = self.linkage, self.now
+        if terms.clearance < 10 * forms.SINGULAR:
+            return forms.singular_pose(terms)
+        point = linkage.points[int(np.nan_to_num(abs(self.a), nan=np.inf).argmax()) // 2]
+        return AnalysisError(
+            f"Near t = {terms.state.t:.4g} s, the motion of {point} needs steps too short for this formulation. Look for "
+            "a force with no bound or no value, a sign that switches to and fro, a hard spring or damper, or a freedom "
+            "that loses its mass. Or simulate without choosing a formulation."
+        )

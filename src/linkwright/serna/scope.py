@@ -1,0 +1,63 @@
+"""What the method covers. Anything else is refused by name."""
+
+from collections.abc import Iterator
+
+from linkwright.algebra import expr as ex
+from linkwright.algebra.expr import Scalar
+from linkwright.errors import AnalysisError, listing
+from linkwright.model.model import Model
+
+MOST_BODIES = 200  # the matrices are dense
+_PAIRS = ("revolute", "prismatic", "slot", "fixed", "skate", "contact", "rolling")
+_READABLE = {
+    "point": ("x", "y", "vx", "vy"),
+    "distance": ("",),
+    "body": ("angle", "omega"),
+    "joint": ("angle", "omega", "travel", "speed"),
+    "coordinate": ("", "_dot"),
+}
+
+
+def refusal(what: str) -> AnalysisError:
+    return AnalysisError(
+        f"The formulations in basic coordinates (dependent, independent and multipliers) do not cover {what}. "
+        "Simulate without choosing a formulation."
+    )
+
+
+def check_scope(model: Model) -> None:
+    if model.mechanism.spatial:
+        raise refusal("spatial models")
+    if beyond := list(_beyond(model)):
+        raise refusal(listing(beyond))
+
+
+def _beyond(model: Model) -> Iterator[str]:
+    mechanism = model.mechanism
+    if len(mechanism.bodies) > MOST_BODIES + 1:
+        yield f"more than {MOST_BODIES} moving bodies"
+    yield from (f"stops (stops.{name})" for name in mechanism.stops)
+    for name, joint in mechanism.joints.items():
+        if joint.type not in _PAIRS:
+            yield f"{joint.type} joints (joints.{name})"
+        if model.evaluate(joint.friction)[0]:
+            yield f"friction (joints.{name})"
+        if joint.type in ("contact", "rolling") and not joint.holds:
+            yield f"contacts that may lift off (joints.{name}; holds = true keeps it closed)"
+    for name, drive in mechanism.drives.items():
+        if drive.ratio is not None or model.evaluate(drive.efficiency, drive.rotor_inertia) != [1, 0]:
+            yield f"gearboxes (drives.{name})"
+    for name, load in mechanism.loads.items():
+        if load.size is None:
+            yield f"unknown loads (loads.{name})"
+        elif not readable(load.size, *load.vector):
+            yield f"forces that depend on forces or accelerations (loads.{name})"
+    for name, spring in mechanism.springs.items():
+        if not readable(spring.effort):
+            yield f"forces that depend on forces or accelerations (springs.{name})"
+
+
+def readable(*expressions: Scalar) -> bool:
+    """Whether they hold no quantities but positions and velocities."""
+    leaves = [node.data for node in ex.nodes_of(expressions, ex.QUANTITY) if node.op == "leaf"]
+    return all(quantity.attribute in _READABLE.get(quantity.kind, ()) for quantity in leaves)
