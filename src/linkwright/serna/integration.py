@@ -58,7 +58,16 @@ def integrate(launch: Launch, duration: float, tolerance: float, formulation: st
             series[:, -1, 0], series[:, -1, 1] = clocks[:-1], 1.0
             ends, origin = np.outer(np.diff(clocks), [0.0, 1.0]), Origin(0, 0.0, angles)
             trajectory = Trajectory(
-                instance, series, ends, np.array(clocks), [], origin, stages, run.tolerance, launch.redundant, start=start
+                instance,
+                series,
+                ends,
+                np.array(clocks),
+                [],
+                origin,
+                stages,
+                run.tolerance,
+                launch.redundant,
+                start=start,
             )
             yield trajectory
             angles = trajectory.windings[1][:, -1]
@@ -68,11 +77,15 @@ def integrate(launch: Launch, duration: float, tolerance: float, formulation: st
 
 
 def _to_kernel(linkage: Linkage) -> tuple[Floats, Floats]:
-    """The kernel's scaled points and unit vectors, as matrix @ q + offset. The result's columns are written in those."""
+    """The kernel's scaled points and unit vectors, which the columns are written in, as matrix @ q + offset."""
     system, pose = linkage.launch.instance.system, Pose(linkage, linkage.start)
     matrix, values = [], []
     for kind, name in (unknown.data for unknown in system.q[::2]):
-        z = (pose.named(name) - complex(*system.origin[:2])) * (1 / system.size) if kind == "point" else pose.vector(name, 1)
+        z = (
+            (pose.named(name) - complex(*system.origin[:2])) * (1 / system.size)
+            if kind == "point"
+            else pose.vector(name, 1)
+        )
         matrix += [z.x.slope @ linkage.copies, z.y.slope @ linkage.copies]
         values += [z.x.value, z.y.value]
     return np.array(matrix), np.array(values) - np.array(matrix) @ linkage.start.q
@@ -83,11 +96,14 @@ class _Run:
         self.linkage, self.duration, self.tolerance, self.form = linkage, duration, tolerance, FORMULATIONS[formulation]
         self.now, self.steps = linkage.terms(), 0
         self.held = forms.free_coordinates(self.now) if self.form is forms.independent else None
+        joints = linkage.mechanism.joints.values()
+        self.contacts = [f"joints.{j.name}" for j in joints if j.type in ("contact", "rolling") and not j.holds]
         y = np.concatenate([linkage.start.q, linkage.start.v])
         with np.errstate(all="ignore"):
             self.a = self.form(self.now).accelerations
             if not np.isfinite(self.a).all():
                 raise self._stuck()
+            self._check_contacts(self.now)
             self.solver = DOP853(self._rates, 0.0, y, duration, rtol=tolerance, atol=tolerance * linkage.size)
 
     def _terms(self, t: float, y: Floats) -> Terms:
@@ -139,6 +155,7 @@ class _Run:
         nodes.append(self._closed(self._terms(solver.t, solver.y)))
         for first, second in pairwise(nodes):
             self._watch(first, second, dense)
+            self._check_contacts(second)
         # Forces come from the polynomial's second derivative, so that is what is fitted, and then integrated twice.
         a = np.array([self.a, *(self.form(terms).accelerations for terms in nodes[1:])])
         series = polynomial.polyint(np.linalg.solve(_POWERS, a) / h ** np.arange(len(a))[:, None], 2).T
@@ -164,13 +181,25 @@ class _Run:
             self._watch(first, middle, dense)
             self._watch(middle, second, dense)
 
+    def _check_contacts(self, terms: Terms) -> None:
+        """Refuse a contact that would lift off. Its first multiplier is the pull that it takes to keep it closed."""
+        if not self.contacts:
+            return
+        form = forms.multipliers(terms)
+        rounding = 1e-9 * abs(form.solution[len(terms.M) :]).max()
+        for name in self.contacts:
+            if len(terms.kept) < len(terms.J):
+                raise refusal(f"contacts that may lift off among redundant constraints (set holds = true on {name})")
+            if form.solution[form.unknowns.index(name)] > rounding:
+                raise refusal(f"lift-off, which {name} comes to near t = {terms.state.t:.3g} s")
+
     def _stuck(self) -> AnalysisError:
         linkage, terms = self.linkage, self.now
         if terms.clearance < 10 * forms.SINGULAR:
             return forms.singular_pose(terms)
         point = linkage.points[int(np.nan_to_num(abs(self.a), nan=np.inf).argmax()) // 2]
         return AnalysisError(
-            f"Near t = {terms.state.t:.4g} s, the motion of {point} needs steps too short for this formulation. Look for "
-            "a force with no bound or no value, a sign that switches to and fro, a hard spring or damper, or a freedom "
-            "that loses its mass. Or simulate without choosing a formulation."
+            f"Near t = {terms.state.t:.4g} s, the motion of {point} needs steps too short for this formulation. "
+            "Look for a force with no bound or no value, a sign that switches to and fro, a hard damper, or a "
+            "freedom that loses its mass. Or simulate without choosing a formulation."
         )

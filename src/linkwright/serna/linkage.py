@@ -19,7 +19,7 @@ from linkwright.algebra.expr import Scalar
 from linkwright.algebra.vectors import Choices, Vector
 from linkwright.analyses.launch import launch
 from linkwright.analyses.sampling import expression
-from linkwright.errors import ModelError
+from linkwright.errors import ModelError, listing
 from linkwright.model.bodies import span
 from linkwright.model.model import Model
 from linkwright.model.parts import GROUND, Body
@@ -28,7 +28,7 @@ from linkwright.serna.equations import applied, constraints
 from linkwright.serna.jets import Jet
 from linkwright.serna.links import Link
 from linkwright.serna.pose import Pose
-from linkwright.serna.scope import check_scope
+from linkwright.serna.scope import check_scope, refusal
 
 Floats = NDArray[np.float64]
 
@@ -48,7 +48,10 @@ class Linkage:
         check_scope(model)
         self.launch = launch(model)
         self.model, self.mechanism = self.launch.instance.model, self.launch.instance.mechanism
-        self.size = self.launch.instance.system.size
+        system = self.launch.instance.system
+        if clear := self.launch.instance.parts(system.mask("joint") & ~self.launch.rows):
+            raise refusal(f"contacts that are open, as {listing(clear)} is at the start")
+        self.size = system.size
         self._numbers: dict[Scalar, float] = {}
         self._at_start: dict[tuple[str, str], Any] = {}
         self.owners: dict[str, list[str]] = {}
@@ -116,7 +119,9 @@ class Linkage:
         self.weights = self.M_copies @ np.full(len(self.slots), self.planar(self.mechanism.gravity)).view(float)
 
     def state(self, motion: Motion, row: int) -> State:
-        """The state at a row of a sweep or a run of the same model."""
+        """The state at a row of a run of the same model."""
+        if motion.kind != "simulate":
+            raise ModelError("The state must come from a run of simulate, whose rows are in time.")
         if motion.model.mechanism is not self.mechanism or motion.model.values != self.model.values:
             raise ModelError("That motion is of another model. Make both from the same model object.")
         if not -len(motion) <= row < len(motion):

@@ -37,7 +37,9 @@ class Link:
     def masses(self) -> EquivalentMasses:
         if not self.turns:
             return EquivalentMasses({self.basic[0]: self.center}, {self.basic[0]: self.mass}, {})
-        return equivalent_masses({name: self.points[name] for name in self.basic[:2]}, self.mass, self.center, self.inertia)
+        return equivalent_masses(
+            {name: self.points[name] for name in self.basic[:2]}, self.mass, self.center, self.inertia
+        )
 
     @cached_property
     def carriers(self) -> NDArray[np.complex128]:

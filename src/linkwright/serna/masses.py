@@ -54,7 +54,9 @@ def equivalent_masses(
     # With half of each line's mass moved to each of its ends, the mass and the centre decide the shares.
     r = (np.array(list(places.values())) - A) / (B - A)
     g = (G - A) / (B - A)
-    shares = mass * np.linalg.solve(np.array([np.ones(len(r)), r.real, r.imag])[: len(r)], [1, g.real, g.imag][: len(r)])
+    shares = mass * np.linalg.solve(
+        np.array([np.ones(len(r)), r.real, r.imag])[: len(r)], [1, g.real, g.imag][: len(r)]
+    )
     # Spreading a mass m over a length L then lowers the inertia by m L^2 / 6. All the lines get one density.
     lengths = {(a, b): abs(places[b] - places[a]) for a, b in itertools.combinations(places, 2)}
     excess = sum(share * abs(place - G) ** 2 for share, place in zip(shares, places.values())) - inertia

@@ -44,6 +44,8 @@ def _forces(terms: Terms, lambdas: Floats, unbalanced: Floats) -> dict[str, floa
         own = rows == f"joints.{name}"
         force, moment = _on_second(terms, joint, -terms.J_copies[own].T @ lambdas[own], pins)
         found |= {f"{name}.fx": force.real, f"{name}.fy": force.imag, f"{name}.mz": moment}
+        if joint.type in ("contact", "rolling"):
+            found[f"{name}.normal"] = -lambdas[own][0]
     for row, multiplier in zip(linkage.rows, lambdas):
         section, _, name = row.partition(".")
         if section in ("drives", "constraints"):

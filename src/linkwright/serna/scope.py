@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from linkwright.algebra import expr as ex
 from linkwright.algebra.expr import Scalar
+from linkwright.analyses.instance import system_of
 from linkwright.errors import AnalysisError, listing
 from linkwright.model.model import Model
 
@@ -33,7 +34,7 @@ def check_scope(model: Model) -> None:
 
 
 def _beyond(model: Model) -> Iterator[str]:
-    mechanism = model.mechanism
+    mechanism, frictions = model.mechanism, system_of(model).forces.frictions
     if len(mechanism.bodies) > MOST_BODIES + 1:
         yield f"more than {MOST_BODIES} moving bodies"
     yield from (f"stops (stops.{name})" for name in mechanism.stops)
@@ -42,11 +43,7 @@ def _beyond(model: Model) -> Iterator[str]:
             yield f"{joint.type} joints (joints.{name})"
         if model.evaluate(joint.friction)[0]:
             yield f"friction (joints.{name})"
-        if joint.type in ("contact", "rolling") and not joint.holds:
-            yield f"contacts that may lift off (joints.{name}; holds = true keeps it closed)"
-    for name, drive in mechanism.drives.items():
-        if drive.ratio is not None or model.evaluate(drive.efficiency, drive.rotor_inertia) != [1, 0]:
-            yield f"gearboxes (drives.{name})"
+    yield from (f"friction (the sign of a velocity in {each.name})" for each in frictions if each.is_sign)
     for name, load in mechanism.loads.items():
         if load.size is None:
             yield f"unknown loads (loads.{name})"
