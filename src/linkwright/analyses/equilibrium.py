@@ -1,0 +1,120 @@
+"""Equilibrium: a pose at rest, or at rest in frames that move steadily, at which nothing accelerates.
+
+The search moves only as the mechanism can, so wheels roll and gears keep their phase. It comes to rest on stops.
+"""
+
+import numpy as np
+
+from linkwright.analyses.instance import DEPENDENT, Instance
+from linkwright.analyses.linearisation import Bounds, Linearisation, gradients
+from linkwright.analyses.settling import is_closed, settle
+from linkwright.analyses.steadiness import Flow, least_squares
+from linkwright.kernel.layout import Floats
+
+MOST_STEPS = 400
+FARTHEST = 1e5  # in sizes of the mechanism
+_BALANCED = 1e-11  # beside the largest force
+
+
+def search(start: Flow, twists: Floats, falling: bool, reach: float = FARTHEST) -> Flow | None:
+    """By Newton's method, which finds unstable equilibria too, or else by `falling` with the forces. None if it fails."""
+    try:
+        return _search(start, twists, falling, reach)
+    except np.linalg.LinAlgError:
+        return None
+
+
+def _search(flow: Flow, twists: Floats, falling: bool, reach: float) -> Flow | None:
+    instance, home = flow.linear.instance, flow.linear.state
+    system, stops = instance.system, instance.system.mask("stop")
+    radius, last, turned = 0.25, np.zeros(instance.n), 0
+    for _ in range(MOST_STEPS):
+        linear, (r, A) = flow.linear, flow.relative(twists)
+        p, s, state, bounds = linear.positions, linear.speeds, linear.state.copy(), linear.bounds
+        # The speeds follow the pose, which leaves accelerations of push + K z for a move z.
+        speeds = -np.linalg.lstsq(A[:p, p:], np.column_stack([r[:p], A[:p, :s]]))[0]
+        push, K = r[p:] + A[p:, p:] @ speeds[:, 0], A[p:, :s] + A[p:, p:] @ speeds[:, 1:]
+        z = -least_squares(K, push, 1e-13)
+        solvable, size, before = _size(push + K @ z) < _BALANCED, _size(z), np.linalg.norm(last)
+        noise = 1e-14 * max(system.reach, _size(state[system.Q]))
+        if _size(r) < _BALANCED * system.reach and (size < noise or 0.9 * before < np.linalg.norm(z) < 1e-6):
+            pulls = np.where(stops & bounds.rows, state[system.MULTIPLIERS][: instance.m], 0.0)
+            if pulls.max(initial=0.0) <= _BALANCED * linear.pace**2:
+                return flow
+            if not falling:
+                return None
+            released = bounds.rows & (np.arange(instance.m) != pulls.argmax())
+            flow = Flow(Linearisation(instance, state, bounds._replace(rows=released)))
+            continue
+        growth = np.linalg.eigvals(K).real.max(initial=0.0) if falling else 0.0
+        if falling and (growth > 1e-12 or not solvable or size > radius):  # an implicit step of a creeping motion
+            z = np.linalg.solve((1.5 * growth + _size(push) / radius + 1e-13) * np.eye(s) - K, push)
+        elif not solvable and size < 1e-9:
+            return None
+        step = linear.changes[: instance.n, :s] @ z
+        if step @ last < 0:
+            radius, turned = min(radius, max(0.5 * _size(last), 1e-3 * radius)), turned + 1
+        elif _size(last) > 0.4 * radius:
+            radius *= 2
+        moved = _advance(instance, state, bounds, step * min(1.0, radius / max(_size(step), 1e-300)))
+        if moved is None or turned > 40 or _size((moved[0] - home)[system.Q]) > reach:
+            return None
+        last = (moved[0] - state)[system.Q]
+        state, bounds = moved
+        if twists.any():
+            z = linear.changes[: instance.n, :s].T @ last
+            x = np.concatenate([z, np.zeros(p - s), speeds @ np.append(1.0, z), [0.0]])
+            state[system.V] += linear.changes[system.V] @ x
+        flow = Flow(Linearisation(instance, state, bounds))
+    return None
+
+
+def _size(x: Floats) -> float:
+    return float(abs(x).max(initial=0.0))
+
+
+def _advance(instance: Instance, state: Floats, bounds: Bounds, step: Floats) -> tuple[Floats, Bounds] | None:
+    """Take as much of a step as stays nearly straight, and ends at the first stop in its way."""
+    system = instance.system
+    clear = system.mask("stop") & ~bounds.rows
+    for _ in range(30):
+        trial = _along(instance, state, bounds, step)
+        if (
+            trial is not None
+            and _size((trial - state)[system.Q] - step) <= 0.15 * _size(step) + 1e-9
+            and _size((trial - state)[system.ANGLES]) < 0.6
+        ):
+            break
+        step = 0.5 * step
+    else:
+        return None
+    before, after = (instance.linearise(each)[0] for each in (state, trial))
+    if not (passed := clear & (after < -1e-12)).any():
+        return trial, bounds
+    shares = np.where(passed, before / np.where(passed, before - after, 1.0), np.inf)
+    stop = int(shares.argmin())
+    if before[stop] > 1e-9:  # come up to it first, so that closing on it is too small a change to slip a wheel
+        return _advance(instance, state, bounds, shares[stop] * step)
+    bounds = bounds._replace(rows=bounds.rows | (np.arange(instance.m) == stop))
+    resting = _along(instance, state, bounds, 0 * step)
+    return None if resting is None else (resting, bounds)
+
+
+def _along(instance: Instance, state: Floats, bounds: Bounds, step: Floats) -> Floats | None:
+    """The closed pose that a step leads to."""
+    system, trial = instance.system, state.copy()
+    rolling = bounds.rows & np.array([row.order > 0 for row in system.rows], dtype=np.bool_)
+
+    def allowed(_: float, q: Floats) -> Floats:
+        trial[system.Q] = q
+        J = gradients(instance, trial)[bounds.rows]
+        return step - least_squares(J, J @ step, DEPENDENT) if np.isfinite(J).all() else 0 * step
+
+    if rolling.any():
+        from scipy.integrate import solve_ivp
+
+        path = solve_ivp(allowed, (0, 1), state[system.Q], "DOP853", rtol=1e-13, atol=1e-13, first_step=1)
+        trial[system.Q] = path.y[:, -1]
+    else:
+        trial[system.Q] += step
+    return trial if is_closed(instance, settle(instance, trial, bounds.rows & ~rolling, bounds.aims)) else None
