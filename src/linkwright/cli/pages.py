@@ -12,6 +12,9 @@ from linkwright.cli.options import File, Json, Set, open_model, print_json, spar
 Drive = Annotated[str | None, typer.Option(metavar="NAME", help="Show the sweep of this drive alone.")]
 Duration = Annotated[str | None, typer.Option(metavar="TIME", help="Show a simulation of this length.")]
 Steps = Annotated[int | None, typer.Option(metavar="N", help="Show N + 1 poses; up to 720 steps by default.")]
+Equations = Annotated[
+    float, typer.Option(metavar="SECONDS", min=0, max=3600, help="Wait so long for them; 0 leaves them out.")
+]
 
 
 def report(
@@ -22,6 +25,7 @@ def report(
     drive: Drive = None,
     duration: Duration = None,
     steps: Steps = None,
+    equations: Equations = 2.5,
     changes: Set = None,
     json: Json = False,
 ) -> None:
@@ -32,7 +36,7 @@ def report(
     from linkwright.reporting.report import report
     from linkwright.results.text import paragraph, printable
 
-    result = report(model, output, drive=drive, duration=duration, steps=steps)
+    result = report(model, output, drive=drive, duration=duration, steps=steps, equations=equations)
     if json:
         print_json({"output": str(output), "sections": result.sections, "notes": result.notes})
         return
@@ -48,6 +52,7 @@ def view(
     drive: Drive = None,
     duration: Duration = None,
     steps: Steps = None,
+    equations: Equations = 20.0,
     changes: Set = None,
     json: Json = False,
 ) -> None:
@@ -62,7 +67,7 @@ def view(
     from linkwright.results.text import printable
 
     read_text(file)  # a mistake in the file is shown in the page, but a wrong path is refused here
-    watched = Watched(file, lambda: open_model(file, changes), Choice(drive, duration, steps, hurried=True))
+    watched = Watched(file, lambda: open_model(file, changes), Choice(drive, duration, steps, hurried=True), equations)
     with Server(watched, port) as server, suppress(KeyboardInterrupt):
         if json:
             print_json({"url": server.url})

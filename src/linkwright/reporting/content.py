@@ -21,6 +21,10 @@ class Content(NamedTuple):
     sections: dict[str, Html]  # by the name of their place in web/page.html
     data: dict[str, Any]  # what the script draws
 
+    @property
+    def shown(self) -> list[str]:
+        return [name for name, markup in self.sections.items() if markup and name != "notes"]
+
 
 def content_of(subject: Model | Motion, choice: Choice) -> Content:
     model = subject.model if isinstance(subject, Motion) else subject

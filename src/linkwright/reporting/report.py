@@ -1,6 +1,7 @@
 """The report as a file."""
 
 import os
+from contextlib import ExitStack
 from dataclasses import dataclass, field
 
 from linkwright import files
@@ -8,6 +9,7 @@ from linkwright.errors import ModelError
 from linkwright.model.model import Model
 from linkwright.reporting.clips import Choice
 from linkwright.reporting.content import content_of
+from linkwright.reporting.derivation import Derivation
 from linkwright.reporting.page import page
 from linkwright.results.motion import Motion
 
@@ -29,20 +31,28 @@ def report(
     drive: str | None = None,
     duration: float | str | None = None,
     steps: int | None = None,
+    equations: float = 2.5,
 ) -> Report:
     """One offline HTML page with all that applies to a model. It is written to `output`, if that is given.
 
     It plays the sweep of `drive`, or a simulation of `duration`, or else what suits the model. Given a motion in
-    place of a model, it plays that.
+    place of a model, it plays that. It waits up to `equations` seconds for the equations; 0 leaves them out.
     """
     choice = Choice(drive, duration, steps)
     if not isinstance(subject, Model | Motion):
         raise ModelError("A report is of a model, or of the result of sweep or simulate. Read a file with load().")
     if isinstance(subject, Motion) and choice != Choice():
         raise ModelError("A motion is shown as it is. To choose a drive, a duration or steps, pass its model.")
-    content = content_of(subject, choice)
-    sections = [name for name, markup in content.sections.items() if markup and name != "notes"]
-    result = Report(page(content), sections, content.notes)
+    if isinstance(equations, bool) or not isinstance(equations, int | float) or not 0 <= equations <= 3600:
+        raise ModelError(f"equations: give the seconds to wait for them, from 0 to 3600, not {equations!r:.40}.")
+    with ExitStack() as stack:
+        if equations:
+            derivation = Derivation(subject.model if isinstance(subject, Motion) else subject, equations)
+            stack.callback(derivation.stop)
+        content = content_of(subject, choice)
+        if equations and "findings" in content.shown:
+            content.sections["equations"] = derivation.section()
+    result = Report(page(content), content.shown, content.notes)
     if output is not None:
         result.save(output)
     return result

@@ -22,15 +22,19 @@ _HEADERS = {
 class Server(ThreadingHTTPServer):
     def __init__(self, watched: Watched, port: int = 0) -> None:
         """Port 0 is any free one."""
+        self.watched = watched
         try:
             super().__init__(("127.0.0.1", port), _Handler)
         except OSError as error:
             raise ModelError(
                 f"Cannot serve on port {port}: {error.strerror}. Leave out --port for a free one."
             ) from None
-        self.watched = watched
         self.url = f"http://127.0.0.1:{self.server_port}/"
         self.hosts = {f"{name}:{self.server_port}".removesuffix(":80") for name in ("127.0.0.1", "localhost")}
+
+    def server_close(self) -> None:
+        self.watched.close()
+        super().server_close()
 
 
 class _Handler(BaseHTTPRequestHandler):
@@ -48,6 +52,8 @@ class _Handler(BaseHTTPRequestHandler):
             self._send_json(watched.stamp())
         elif path == "/content":
             self._send_json(watched.content(dict(parse_qsl(query))))
+        elif path == "/equations":
+            self._send_json(watched.equations())
         else:
             self._send(HTTPStatus.NOT_FOUND, "text/plain", "There is nothing at this address.")
 

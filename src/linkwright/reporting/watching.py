@@ -10,12 +10,15 @@ from linkwright.errors import LinkwrightError, ModelError
 from linkwright.model.model import Model
 from linkwright.reporting.clips import Choice
 from linkwright.reporting.content import content_of
+from linkwright.reporting.derivation import Derivation
 from linkwright.reporting.listing import sliders
 
 
 class Watched:
-    def __init__(self, path: Path, read: Callable[[], Model], choice: Choice) -> None:
-        self._path, self._read, self._choice = path, read, choice
+    def __init__(self, path: Path, read: Callable[[], Model], choice: Choice, patience: float = 20.0) -> None:
+        """`patience` is the seconds to wait for equations."""
+        self._path, self._read, self._choice, self._patience = path, read, choice, patience
+        self._derivation: Derivation | None = None
         self._tables: list[Path] = []
         self._model: tuple[str, Model] | None = None  # and the stamp that it was read at
         self._lock = threading.Lock()  # models of one mechanism share their workspace
@@ -45,6 +48,19 @@ class Watched:
                 return answer | content_of(changed, self._choice)._asdict()
             except LinkwrightError as error:
                 return answer | {"mistake": str(error)}
+
+    def equations(self) -> str:
+        """Parameters stay symbols, so the sliders do not change these. A newer request ends an older one."""
+        with self._lock:
+            self.close()
+            if not self._patience or self._model is None:
+                return ""
+            derivation = self._derivation = Derivation(self._model[1], self._patience)
+        return derivation.section()
+
+    def close(self) -> None:
+        if self._derivation is not None:
+            self._derivation.stop()
 
 
 def _stamp(path: Path) -> str:

@@ -4,7 +4,7 @@ import { Sheet } from "./sheet.js";
 import { Sliders } from "./sliders.js";
 
 const POLL = 150; // milliseconds
-const live = { sheet: new Sheet(), stamp: null, stale: false, busy: false };
+const live = { sheet: new Sheet(), stamp: null, derived: null, stale: false, busy: false };
 live.sliders = new Sliders(document.getElementById("sliders"), refresh);
 
 const ask = async (address) => (await fetch(address)).json();
@@ -38,14 +38,27 @@ async function refresh() {
     document.getElementById("facts").textContent = answer.facts;
     fill(answer.sections);
     live.sheet.load(answer.data);
+    if (live.derived !== live.stamp) refreshEquations();
   }
   live.busy = false;
 }
 
+/** They come when they are ready. The old ones are dimmed until then. */
+async function refreshEquations() {
+  const stamp = (live.derived = live.stamp);
+  const place = document.querySelector("[data-part=equations]");
+  place.ariaBusy = true;
+  const equations = await ask("equations").catch(() => "");
+  if (stamp !== live.derived) return;
+  fill({ equations });
+  place.ariaBusy = false;
+}
+
 async function watchFile() {
   const stamp = await ask("stamp").catch(lostServer);
-  if (stamp && stamp !== live.stamp) refresh();
+  const saved = stamp && stamp !== live.stamp;
   live.stamp = stamp;
+  if (saved) refresh();
   setTimeout(watchFile, stamp ? POLL : 2000);
 }
 

@@ -1,0 +1,66 @@
+"""The page's section of equations. It is a program for derivation.py to run, since it imports SymPy."""
+
+import pickle
+import sys
+from collections.abc import Iterator
+from xml.etree import ElementTree
+
+from linkwright.errors import LinkwrightError
+from linkwright.model.model import Model
+from linkwright.reporting.derivation import left_out
+from linkwright.reporting.markup import Html, join, section, tag
+from linkwright.symbolic.equations import equations
+from linkwright.symbolic.notation import MathML
+
+_LONGEST = 20_000  # characters of MathML: a longer formula is of no use to a reader
+_ALL = 300_000
+_OPEN = 8  # of the groups of formulas, those with more lines than this start folded
+
+
+def equations_section(model: Model, seconds: float) -> Html:
+    try:
+        found = equations(model, budget=seconds)
+    except LinkwrightError as error:
+        return left_out(f"They are left out. The command linkwright equations says: {error}")
+    if not found.coordinates:
+        return Html()
+    show, room = MathML(found.coordinates), _ALL
+    meanings = [_line(text, show.equation(show.symbol(name), "")) for name, text in found.definitions.items()]
+    groups = [tag("details", tag("summary", "Coordinates"), *meanings, open="")]
+    for title, remark, lines in found.mathml():
+        kept = []
+        for label, formula in lines:
+            if len(formula) <= min(_LONGEST, room):
+                kept.append(_line(label, formula))
+                room -= len(formula)
+        if missing := len(lines) - len(kept):
+            remark += f" Too long to show: {missing} of {len(lines)}, which the command linkwright equations prints."
+        aside = tag("p", remark, class_="aside") if remark else ""
+        groups.append(tag("details", tag("summary", title), aside, *kept, open="" if len(kept) <= _OPEN else None))
+    return section("equations", "Equations", *groups, *(tag("p", note, class_="aside") for note in found.notes))
+
+
+def _line(label: str, formula: str) -> Html:
+    return tag("div", tag("div", join(_terms(formula))), tag("small", label), class_="formula")
+
+
+def _terms(formula: str) -> Iterator[Html]:
+    """A formula as a <math> element for each term, since browsers do not break one across lines."""
+
+    def flat(element: ElementTree.Element) -> Iterator[ElementTree.Element]:
+        for child in element:
+            is_bracketed = len(child) and child[0].text in ("(", "[", "|")
+            yield from flat(child) if child.tag == "mrow" and not is_bracketed else [child]
+
+    term: list[Html] = []
+    for element in flat(ElementTree.fromstring(formula.replace(' xmlns="http://www.w3.org/1998/Math/MathML"', ""))):
+        if element.tag == "mo" and element.text in ("+", "−", "=") and term and not term[-1].startswith("<mo"):
+            yield tag("math", *term)
+            term = []
+            element.set("form", "infix")
+        term.append(Html(ElementTree.tostring(element, "unicode", short_empty_elements=False)))
+    yield tag("math", *term)
+
+
+if __name__ == "__main__":
+    sys.stdout.buffer.write(equations_section(*pickle.load(sys.stdin.buffer)).encode())
