@@ -23,7 +23,7 @@ def show(visit, folder):
 
 
 def shown(locator):
-    return float(re.search(r"[-\d.]+", locator.inner_text().replace("−", "-").split("=")[-1])[0])
+    return float(re.search(r"[-\d.]+", locator.text_content().replace("−", "-").split("=")[-1])[0])
 
 
 def pins(page):

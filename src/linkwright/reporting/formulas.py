@@ -25,7 +25,7 @@ def equations_section(model: Model, seconds: float) -> Html:
     if not found.coordinates:
         return Html()
     show, room = MathML(found.coordinates), _ALL
-    meanings = [_line(text, show.equation(show.symbol(name), "")) for name, text in found.definitions.items()]
+    meanings = [_line("", show.equation(show.symbol(name), tag("mtext", text))) for name, text in found.definitions.items()]
     groups = [tag("details", tag("summary", "Coordinates"), *meanings, open="")]
     for title, remark, lines in found.mathml():
         kept = []
@@ -37,27 +37,24 @@ def equations_section(model: Model, seconds: float) -> Html:
             remark += f" Too long to show: {missing} of {len(lines)}, which the command linkwright equations prints."
         aside = tag("p", remark, class_="aside") if remark else ""
         groups.append(tag("details", tag("summary", title), aside, *kept, open="" if len(kept) <= _OPEN else None))
-    return section("equations", "Equations", *groups, *(tag("p", note, class_="aside") for note in found.notes))
+    notes = ["Numbers in these equations are in SI units and radians.", *found.notes]
+    return section("equations", "Equations", *groups, *(tag("p", note, class_="aside") for note in notes))
 
 
 def _line(label: str, formula: str) -> Html:
-    return tag("div", tag("div", join(_terms(formula))), tag("small", label), class_="formula")
+    return tag("div", tag("small", label), tag("div", join(_terms(formula))), class_="formula")
 
 
 def _terms(formula: str) -> Iterator[Html]:
     """A formula as a <math> element for each term, since browsers do not break one across lines."""
-
-    def flat(element: ElementTree.Element) -> Iterator[ElementTree.Element]:
-        for child in element:
-            is_bracketed = len(child) and child[0].text in ("(", "[", "|")
-            yield from flat(child) if child.tag == "mrow" and not is_bracketed else [child]
-
     term: list[Html] = []
-    for element in flat(ElementTree.fromstring(formula.replace(' xmlns="http://www.w3.org/1998/Math/MathML"', ""))):
-        if element.tag == "mo" and element.text in ("+", "−", "=") and term and not term[-1].startswith("<mo"):
-            yield tag("math", *term)
-            term = []
-            element.set("form", "infix")
+    for element in ElementTree.fromstring(formula):
+        if element.tag == "mo" and element.text in ("+", "−", "="):
+            is_sign = not term or term[-1].startswith("<mo")
+            element.set("form", "prefix" if is_sign else "infix")
+            if not is_sign:
+                yield tag("math", *term)
+                term = []
         term.append(Html(ElementTree.tostring(element, "unicode", short_empty_elements=False)))
     yield tag("math", *term)
 
