@@ -11,7 +11,7 @@ from linkwright.reporting.listing import model_text
 from linkwright.reporting.markup import Html, join, section, tag
 from linkwright.reporting.sizing import Tables
 from linkwright.results.motion import Motion
-from linkwright.results.text import _check_lines, plural
+from linkwright.results.text import check_lines, plural
 
 
 class Content(NamedTuple):
@@ -38,7 +38,7 @@ def content_of(subject: Model | Motion, choice: Choice) -> Content:
     try:
         checked = check(model)
         facts.append(f"mobility {checked.mobility}")
-        findings = tag("dl", *_findings(_check_lines(checked)))
+        findings = tag("dl", *_findings(check_lines(checked)))
     except AnalysisError as error:
         findings = Html()
         notes += [str(error)] * (not any(str(error) in note for note in notes))

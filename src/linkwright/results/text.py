@@ -48,11 +48,11 @@ def plural(count: int, noun: str) -> str:
 
 
 def describe_check(check: Check) -> str:
-    lines = (paragraph(text, indent) for text, indent in _check_lines(check))
+    lines = (paragraph(text, indent) for text, indent in check_lines(check))
     return printable("\n".join([check.model.name or "Mechanism", "", *lines]))
 
 
-def _check_lines(check: Check) -> Iterator[tuple[str, str]]:
+def check_lines(check: Check) -> Iterator[tuple[str, str]]:
     """Each finding, and its indent: one that is indented belongs to the one before."""
     for line in (*_freedoms(check), *_ranges(check), *_loops(check), *(f"Note: {note}" for note in check.notes)):
         yield line.lstrip(), "  " * line.startswith(" ")
