@@ -1,0 +1,99 @@
+"""Loads and outputs that a series cannot see coming: pulses, switches, kinks and poles."""
+
+import numpy as np
+import pytest
+from closed_forms import assert_close
+from numpy import pi
+
+import linkwright as lw
+
+PARTICLE = "points.P = [0, 0]\nbodies.ball = { points = ['P'], mass = 2 }\n"
+LEVER = "points = { O = [0, 0], A = [2, 0] }\nbodies = { ground.points = ['O'], lever.points = ['O', 'A'] }\n"
+TURNED = LEVER + "drives.motor = { on = 'lever.angle', speed = '3 rad/s' }\n"
+FAULT = pytest.mark.xfail(reason="a known fault")
+
+
+def pushed(force, speed, until):
+    text = PARTICLE + f"loads.push = {{ at = 'P', force = ['{force}', 0] }}\nstart.'P.vx' = {speed}"
+    return lw.simulate(lw.Model.from_toml(text), at=until)
+
+
+@pytest.mark.parametrize(
+    ("force", "impulse"),
+    [
+        pytest.param("exp(-((t - 5)/0.1)^2)", 0.1 * np.sqrt(pi), marks=FAULT),
+        pytest.param("(t/10)^30", 10 / 31, marks=FAULT),
+        pytest.param("sqrt(t)", 10**1.5 / 1.5, marks=FAULT),
+        ("1 + tanh(50*(t - 5))", 10),
+        ("max(0, 1 - 1000*abs(t - 2))", 1e-3),
+        ("max(0, 1 - 1e6*(t - 2)^2)", 4e-3 / 3),
+        ("sign(sin(pi*t/2))", 2),
+    ],
+)
+def test_a_force_in_time_gives_its_impulse(force, impulse):
+    assert_close(2 * pushed(force, 0, 10)["P.vx"], impulse)
+
+
+@pytest.mark.parametrize("force", ["-1e6*max(0, P.x - 5)", pytest.param("-1e3*max(0, P.x - 5)^1.5", marks=FAULT)])
+def test_an_elastic_wall_returns_the_speed(force):
+    assert_close(pushed(force, 1, 50)["P.vx"], -1, 1e-8)
+
+
+@pytest.mark.parametrize("speed", ["abs(P.vx)", pytest.param("sqrt(P.vx^2 + P.vy^2)", marks=FAULT)])
+def test_quadratic_drag_from_rest_gives_tanh(speed):
+    assert_close(pushed(f"16 - P.vx*{speed}", 0, 0.7)["P.vx"], 4 * np.tanh(1.4))
+
+
+def test_a_load_may_depend_on_acceleration():
+    assert_close(pushed("1 - 2*P.ax", 0, 1)["P.vx"], 0.25)
+
+
+def test_dry_friction_by_sign_is_refused_where_it_would_stick():
+    with pytest.raises(lw.AnalysisError, match=r"t = 2 s.*friction"):
+        pushed("-sign(P.vx)", 1, 5)
+
+
+@FAULT
+def test_a_spring_passes_through_its_anchor():
+    model = lw.Model.from_toml("""
+        points = { O = [0, 0], P = [1, 0] }
+        bodies = { ground.points = ["O"], block = { points = ["P"], mass = 1 } }
+        springs.coil = { on = "distance(O, P)", stiffness = 1, free = 0.2 }
+    """)
+    assert_close(lw.simulate(model, at=2 * np.arccos(-0.25))["P.x"], -1)
+
+
+@pytest.mark.parametrize(
+    ("torque", "area"),
+    [
+        ("exp(-((lever.angle - 2)/0.01)^2)", 0.01 * np.sqrt(pi)),
+        pytest.param("max(0, 1 - 1000*abs(lever.angle - 2))", 1e-3, marks=FAULT),
+    ],
+)
+def test_a_summary_finds_a_narrow_peak(torque, area):
+    model = lw.Model.from_toml(TURNED + f"loads.blow = {{ body = 'lever', torque = '-{torque}' }}")
+    summary = lw.sweep(model, steps=1).summary["motor.effort"]
+    assert_close([summary["max"], summary["max_at"], summary["mean"] * 2 * pi / area], [1, 2, 1], 1e-8)
+
+
+@pytest.mark.parametrize("output", ["tan(lever.angle)", "1/A.x^2", pytest.param("rate(A.x, A.y)", marks=FAULT)])
+def test_an_output_has_no_value_at_its_pole(output):
+    motion = lw.sweep(lw.Model.from_toml(TURNED + f"outputs.y = '{output}'"), steps=4)
+    assert motion.summary["y"]["max"] is None
+    assert np.isnan(motion["y"]).tolist() == [False, True, False, True, False]
+
+
+@FAULT
+def test_a_drive_on_atan2_does_not_lock_where_it_wraps():
+    assert lw.check(lw.Model.from_toml(LEVER + "drives.motor.on = 'atan2(A.y, A.x)'")).range == {"motor": None}
+
+
+@FAULT
+def test_a_torque_along_a_slender_rod_has_nothing_to_turn():
+    model = lw.Model.from_toml("""
+        points = { A = [0, 0, 0], B = [1, 0, 0] }
+        bodies.rod = { points = ["A", "B"], mass = 12 }
+        loads.twist = { body = "rod", torque = [1, 0, 0] }
+    """)
+    with pytest.raises(lw.LinkwrightError, match="rod"):
+        lw.simulate(model, at=1)

@@ -1,0 +1,107 @@
+"""Numbers, units and expressions."""
+
+import math
+
+import pint
+import pytest
+from numpy import pi
+
+import linkwright as lw
+from linkwright.model.units import COMMON
+
+BASE = {"points": {"O": [0, 0], "A": [2, 0]}, "bodies": {"ground": {"points": ["O"]}, "lever": {"points": ["O", "A"]}}}
+
+
+def value_of(text, **parameters):
+    return lw.Model(**BASE, parameters=parameters | {"x": text}).parameters["x"]
+
+
+def test_the_listed_units_are_pints():
+    registry = pint.UnitRegistry()
+    for name, (size, dimension) in COMMON.items():
+        base = registry.Quantity(1.0, registry.parse_units(name)).to_base_units()
+        powers = dict(base.unit_items())
+        assert size == pytest.approx(base.magnitude, rel=1e-15), name
+        assert dimension == tuple(powers.get(each, 0) for each in ("meter", "kilogram", "second", "radian")), name
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("2.5 in", 0.0635),
+        ("2.5in", 0.0635),
+        (" −3e2 mm ", -0.3),
+        ("10 µm", 1e-5),
+        ("30°", pi / 6),
+        ("30 degrees", pi / 6),
+        ("60 RPM", 2 * pi),
+        ("2 rev/s", 4 * pi),
+        ("36 km/h", 10),
+        ("3 N/mm", 3000),
+        ("2 bar", 2e5),
+        ("1 lbf", 0.45359237 * 9.80665),
+        ("1 ft-lbf", 0.3048 * 0.45359237 * 9.80665),
+        ("2 Nm", 2),
+        ("2 N.m", 2),
+        ("2 N·mm", 2e-3),
+        ("2 Ns/m", 2),
+        ("5 kg*cm**2", 5e-4),
+        ("5 g·cm²", 5e-7),
+        ("1 N/(mm/s)", 1000),
+        ("5 %", 0.05),
+        ("-2^2", -4),
+        ("2^3**2", 512),
+        ("2^-1", 0.5),
+        ("1 - 2 - 3", -4),
+        ("8/4/2", 1),
+        ("2*(3 + 4)", 14),
+        ("1[m] + 10[mm]", 1.01),
+        ("sqrt(3[m]^2 + 4[m]^2)", 5),
+        ("cos(60[deg])", 0.5),
+        ("atan2(1[mm], -1[mm])", 0.75 * pi),
+        ("max(1, 5, 3) + min(2, -2) + abs(-1) + sign(-4)", 3),
+        ("ramp(-1, 0, 2) + ramp(1, 0, 2) + ramp(3, 0, 2)", 1.5),
+    ],
+)
+def test_a_value_is_read_in_si(text, expected):
+    assert value_of(text) == pytest.approx(expected, rel=1e-14)
+
+
+@pytest.mark.parametrize("name", ["sin", "cos", "tan", "asin", "acos", "atan", "sinh", "cosh", "tanh", "exp", "log", "sqrt"])
+def test_each_function_and_its_slope_along_a_motion(name):
+    exact = getattr(math, name)
+    outputs = {"y": f"{name}(lever.angle)", "slope": "rate(y, lever.angle)"}
+    motion = lw.sweep(lw.Model(**BASE, drives={"m": {"on": "lever.angle"}}, outputs=outputs), at=0.6)
+    assert motion["y"][0] == pytest.approx(exact(0.6), rel=1e-13)
+    assert motion["slope"][0] == pytest.approx((exact(0.6 + 1e-5) - exact(0.6 - 1e-5)) / 2e-5, rel=1e-8)
+
+
+def test_a_unit_and_a_parameter_may_share_a_name():
+    assert (value_of("2 m", m="5 kg"), value_of("2*m", m="5 kg"), value_of("2[m]*m", m="5 kg")) == (2, 10, 10)
+
+
+@pytest.mark.parametrize("name", ["E", "I", "S", "N", "gamma", "beta", "lambda", "θ", "e1"])
+def test_no_name_is_special(name):
+    assert value_of(f"2*{name}", **{name: 3}) == 6
+
+
+def test_parameters_may_come_in_any_order():
+    assert lw.Model(**BASE, parameters={"a": "2*b", "b": "c + 1[mm]", "c": "4 mm"}).parameters["a"] == 0.01
+
+
+@pytest.mark.parametrize("length", [50, "50", "b", "2*b - 50", "b*cos(0)", "a + 10", "a*b/40", "5 cm", "max(a, 50)"])
+def test_a_bare_length_is_in_the_files_unit(length):
+    bodies = BASE["bodies"] | {"lever": {"points": ["O", "A"], "length": length}}
+    keys = BASE | {"bodies": bodies, "drives": {"m": {"on": "lever.angle"}}, "outputs": {"rest": "A.x - 20"}}
+    motion = lw.sweep(lw.Model(**keys, length_unit="mm", parameters={"a": "40 mm", "b": 50}), at=0)
+    assert (motion["A.x"][0], motion["rest"][0]) == pytest.approx((0.05, 0.03))
+
+
+def test_the_numbers_of_an_expression_in_time_count_as_bare():
+    model = lw.Model(**BASE, length_unit="in", drives={"m": {"on": "A.y", "motion": "0.1*sin(6*t)"}})
+    assert lw.simulate(model, at="250 ms")["A.y"][0] == pytest.approx(0.00254 * math.sin(1.5))
+
+
+def test_a_bare_setting_keeps_the_parameters_dimension():
+    model = lw.example("four_bar", a=45)
+    assert model.parameters["a"] == lw.Model.from_toml(model.to_toml()).parameters["a"] == pytest.approx(0.045)
