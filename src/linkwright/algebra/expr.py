@@ -143,7 +143,7 @@ FUNCTIONS: dict[str, Callable[..., float]] = {
     "piece": piece_index,
     "pick": lambda index, table: table[int(index) % len(table)],
 }
-_MARKS = {"sign": SWITCH, "piece": SWITCH, "angle": WINDING}
+_MARKS = {"sign": SWITCH, "piece": SWITCH, "atan2": SWITCH, "angle": WINDING}
 
 
 def call(op: str, *args: Scalar, data: Any = None) -> Scalar:

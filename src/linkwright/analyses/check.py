@@ -48,6 +48,10 @@ def check(model: Model) -> Check:
         loops=loops(instance, extremes),
         notes=notes,
     )
+    if not reach.sure:
+        notes.append(
+            "Some ways of moving were too faint to tell from rounding, so there may be more independent positions."
+        )
     if (stressed & system.mask("planar")).any():
         notes.append("Each planar body is held in its plane, so pins between them leave forces across that plane open.")
     notes += _warnings(model, instance, result)
@@ -96,11 +100,8 @@ def _warnings(model: Model, instance: Instance, result: Check) -> list[str]:
         )
     elif mobility.singular:
         notes.append("The start pose is singular: there, and only there, it seems to have more freedoms.")
-    if (nearly := nearly_mobile(model)) is not None:
-        notes.append(
-            f"It nearly has one more freedom: {listing(instance.parts(nearly[1]))} would move but for a misfit of about "
-            f"{units.show(nearly[0], dim.LENGTH, 2)}. If it is meant to, give its dimensions exactly, or as expressions."
-        )
+    if nearly := nearly_mobile(model):
+        notes.append(nearly)
     for loop in result.loops:
         if 0 < abs(loop["margin"]) < 2e-3 * instance.system.size:
             notes.append(

@@ -9,7 +9,7 @@ from linkwright.algebra.expr import Scalar
 from linkwright.analyses import panels
 from linkwright.analyses.instance import SAFE, Instance
 from linkwright.analyses.panels import GRID, Panels
-from linkwright.analyses.sampling import Key, Sample
+from linkwright.analyses.sampling import Key, Sample, columns_of
 from linkwright.analyses.trajectory import Special, Trajectory
 from linkwright.errors import listing
 from linkwright.joints import JOINT_TYPES
@@ -34,7 +34,7 @@ class Crossings:
             return []
         with np.errstate(all="ignore"):
             ((_, fitted),) = panels.fit(trajectory, low, high, [self.key])
-        grid = np.nan_to_num(fitted.grid[0]).ravel()
+        grid = np.nan_to_num(fitted.profile[1]).ravel()
         signs = np.sign(grid) * (abs(grid) > fitted.noise[0])
         clear, found = np.flatnonzero(signs), []
         if len(clear):
@@ -50,15 +50,9 @@ class Crossings:
         return found
 
     def _root(self, fitted: Panels, after: int) -> float:
-        panel, node = divmod(after, len(GRID))
-        x = GRID[[max(node - 1, 0), node]]
-        if node and fitted.smooth[0, panel]:
-            for _ in range(12):  # the fit, on ever finer grids
-                x = np.linspace(x[0], x[-1], 33)
-                values = panels.basis(x) @ fitted.fits[0, panel]
-                crossed = max(1, int(np.argmax(values * values[0] <= 0)))
-                x = x[crossed - 1 : crossed + 1]
-        return float(fitted.clock(np.array([panel]), x[1:])[0, 0])
+        panel, mark = np.divmod([after], len(GRID))
+        with np.errstate(all="ignore"):
+            return float(fitted.clock(panel, fitted.root(panel, mark, 0.0))[0, 0])
 
 
 def _differences(system: System) -> dict[str, Scalar]:
@@ -96,7 +90,11 @@ class FoundEvents:
         self.instance, mechanism = instance, instance.mechanism
         pushing = [name for name, joint in mechanism.joints.items() if "normal" in JOINT_TYPES[joint.type].measures]
         self.contacts = {name: Crossings(f"{name}.normal") for name in pushing}
-        self.unknown_loads = [name for name, load in mechanism.loads.items() if load.size is None]
+        self.unbounded = {
+            f"{name}.magnitude": (name, ": its point stands still along the load")
+            for name, load in mechanism.loads.items()
+            if load.size is None
+        } | {name: (name, "") for name in mechanism.outputs if columns_of(instance, [name]).divides}
         self.events: list[Event] = []
 
     def add(self, trajectory: Trajectory, low: float, high: float) -> None:
@@ -181,8 +179,7 @@ class FoundEvents:
                 yield Event(kind=kind, at=clock * trajectory.scale, name=name, message=f"the force at {name} {said}")
 
     def _unbounded(self, trajectory: Trajectory, low: float, high: float) -> Iterator[Event]:
-        for name in self.unknown_loads if low < high else ():
-            key = f"{name}.magnitude"
+        for key, (name, reason) in self.unbounded.items() if low < high else ():
             with np.errstate(all="ignore"):
                 ((_, fitted),) = panels.fit(trajectory, low, high, [key])
             poles = np.flatnonzero(fitted.poles[0])
@@ -194,7 +191,7 @@ class FoundEvents:
                 step = np.full(4, fitted.step[panel])
                 root = _zero_between(s, 1 / Sample(trajectory, step, s).values([key])[0])
                 clock = float(trajectory.clock(step[:1], np.array([s.mean() if root is None else root]))[0, 0])
-                text = f"{key} has no bound: its point stands still along the load"
+                text = f"{key} has no bound{reason}"
                 yield Event(kind="unbounded", at=clock * trajectory.scale, name=name, message=text)
 
 

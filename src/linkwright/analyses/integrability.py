@@ -1,7 +1,7 @@
 """Which velocity constraints integrate (Frobenius's question), by measuring what the mechanism can reach.
 
-The mechanism is steered through random waypoints with series steps. The changes of its last pose, as the waypoints
-change, span the velocities and all their Lie brackets. A constraint integrates if it still holds for all of those.
+The mechanism is steered along a random route with series steps. The changes of its last pose, as the route
+changes, span the velocities and all their Lie brackets. A constraint integrates if it still holds for all of those.
 """
 
 from typing import NamedTuple
@@ -10,8 +10,8 @@ import numpy as np
 
 from linkwright.algebra import expr as ex
 from linkwright.analyses.assembly import PATH_TOLERANCE, assemble
-from linkwright.analyses.instance import DEPENDENT, SAFE, Instance
-from linkwright.analyses.mobility import mobility_of, wander
+from linkwright.analyses.instance import DEPENDENT, Instance
+from linkwright.analyses.mobility import mobility_of, tangent, wander
 from linkwright.analyses.stepper import Stepper
 from linkwright.errors import AnalysisError
 from linkwright.kernel import layout as k
@@ -21,68 +21,106 @@ from linkwright.system.programs import PathProgram
 from linkwright.system.settings import FORWARD, TIME_AT_ZERO, TIME_RATE
 from linkwright.system.system import CONSTRAINTS
 
-_NUDGE = 3e-6
-_NOISE = 2e-8
+_NUDGE = 1e-6
+_NOISE = 3e-8
+_LEG = 4  # stages that keep one heading
+Stage = tuple[Flags, Floats]  # which coordinates are steered, and how far each of them, and time, goes
 
 
 class Reach(NamedTuple):
     positions: int  # independent ones, after every velocity constraint that integrates
     nonholonomic: Flags  # for each row
+    sure: bool = True  # no direction was so faint that it might be rounding
 
 
 def reach_of(model: Model) -> Reach:
     instance, mobility = assemble(model).instance, mobility_of(model)
-    system, rows = instance.system, instance.system.mask(*CONSTRAINTS)
-    rolling = system.mask(*CONSTRAINTS, order=1)
-    if not rolling.any() or mobility.speeds in (0, mobility.positions):
+    if not instance.system.mask(*CONSTRAINTS, order=1).any() or mobility.speeds in (0, mobility.positions):
         return Reach(mobility.speeds, np.zeros(instance.m, np.bool_))
-    state = wander(instance, mobility.generic, system.mask(*CONSTRAINTS, order=0), 1)
-    _, drifts, entries = instance.linearise(state)
-    instance.J.factorise(entries, DEPENDENT, SAFE, rows=rows)
-    free = ~instance.J.pivots()[1]
-    timed = bool(drifts[rows].any()) or any(
-        ex.kinds_of(row.value) & ex.TIME for row, on in zip(system.rows, rows) if on
-    )
-    random = np.random.default_rng(0)
-    shape = (min(mobility.positions + 3, 16), instance.n + 1)  # waypoints of the free coordinates and of time
-    route, steered = random.uniform(-1, 1, shape), np.append(free, timed)
-    nudges = _NUDGE * random.normal(size=(mobility.positions + 4, *shape))
-    for size in (0.3, 0.1, 0.03):
-        ends = [
-            _steer(instance, state, free, (size * route + nudge) * steered) for nudge in (0 * route, *nudges, *-nudges)
-        ]
-        if all(end is not None for end in ends):
+    state, found = wander(instance, mobility.generic, instance.system.mask(*CONSTRAINTS, order=0), 1), None
+    for seed in range(4):  # a longer route shows deeper brackets
+        found = _measure(instance, state, mobility.positions, seed) or found
+        if found and found.sure:
             break
-    else:
+    if found is None:
         raise AnalysisError(
             "The mechanism is too near a singular pose to test its velocity constraints. Sketch another pose."
         )
-    moved = np.array(ends[1:])[:, np.r_[system.Q, system.T]].reshape(2, len(nudges), -1)
-    _, sizes, directions = np.linalg.svd((moved[0] - moved[1]) / (2 * _NUDGE), full_matrices=False)
-    reached, J = directions[sizes > _NOISE * sizes[0]], instance.closure.J
-    _, drifts, entries = instance.linearise(ends[0])  # type: ignore[arg-type]
+    return found
+
+
+def _measure(instance: Instance, start: Floats, positions: int, seed: int) -> Reach | None:
+    system, random = instance.system, np.random.default_rng(seed)
+    rows = system.mask(*CONSTRAINTS)
+    timed = bool(instance.linearise(start)[1][rows].any()) or any(
+        ex.kinds_of(row.value) & ex.TIME for row, on in zip(system.rows, rows) if on
+    )
+    route, end = _plan(instance, start, timed, _LEG * min(positions + 2, 12) * (1 + seed), random)
+    moved = []
+    for _ in range(positions + 3):
+        nudges, ends = (
+            _NUDGE * random.normal(size=(len(route), instance.n + 1)) * np.append(np.ones(instance.n), timed),
+            [],
+        )
+        for sense in (1, -1):
+            ends.append(start.copy())
+            if not all(
+                _steer(instance, ends[-1], (free, change + sense * nudge))
+                for (free, change), nudge in zip(route, nudges)
+            ):
+                return None
+        moved.append((ends[0] - ends[1])[np.r_[system.Q, system.T]])
+    _, sizes, directions = np.linalg.svd(moved, full_matrices=False)
+    if len(route) < 2 * positions or not sizes[0] > 0:
+        return None
+    sizes, J, (_, drifts, entries) = sizes / sizes[0], instance.closure.J, instance.linearise(end)
+    reached = directions[sizes > _NOISE]
     # Weighted by how well each direction is known, so that noise in a faint one does not count.
     rates = [
         size * (np.bincount(J.rows, entries * v[J.columns], instance.m) + drifts * v[-1])
         for size, v in zip(sizes, reached)
     ]
-    return Reach(len(reached) - timed, rolling & (np.abs(rates).max(axis=0) > 0.1 * _NOISE * sizes[0]))
+    broken = system.mask(*CONSTRAINTS, order=1) & (np.abs(rates).max(axis=0) > 0.3 * _NOISE)
+    count = min(len(reached) - timed, positions)
+    return Reach(count, broken, count == positions or sizes[len(reached) - 1] > 1e3 * _NOISE)
 
 
-def _steer(instance: Instance, start: Floats, free: Flags, route: Floats) -> Floats | None:
-    """The state after the free coordinates, and time, have gone straight from each waypoint to the next."""
-    system, state = instance.system, start.copy()
+def _plan(
+    instance: Instance, start: Floats, timed: bool, stages: int, random: np.random.Generator
+) -> tuple[list[Stage], Floats]:
+    """A route in short stages, each steered by the coordinates that are best there, and the state at its end."""
+    rows, state, route = instance.system.mask(*CONSTRAINTS), start.copy(), []
+    heading = np.zeros(instance.n + 1)
+    for attempt in range(3 * stages):
+        if attempt % _LEG == 0 or not heading.any():
+            heading = np.append(random.normal(size=instance.n), timed * random.uniform(-0.1, 0.1))
+        instance.J.factorise(instance.linearise(state)[2], DEPENDENT, 0.5, rows=rows)
+        free, direction = ~instance.J.pivots()[1], tangent(instance, state, rows, heading[:-1])
+        heading[:-1] = direction / abs(direction).max()
+        for length in (0.3, 0.08):
+            trial, stage = state.copy(), (free, heading * np.append(np.full(instance.n, length), 1.0))
+            if _steer(instance, trial, stage) and abs(trial - state)[: instance.n].max() < 3 * length + timed:
+                state = trial
+                route.append(stage)
+                break
+        else:
+            heading[:] = 0.0
+        if len(route) == stages:
+            break
+    return route, state
+
+
+def _steer(instance: Instance, state: Floats, stage: Stage) -> bool:
+    """Move the free coordinates, and time, straight on by their changes. False if the mechanism cannot follow."""
+    system, (free, change) = instance.system, stage
     program = system.cached(PathProgram, "coordinate")
-    active, here = np.append(np.ones(len(program.indices), np.bool_), free), np.append(start[system.Q], 0.0)
-    for waypoint in here + route:
-        change = waypoint - here
-        settings = {FORWARD: 1.0, TIME_AT_ZERO: here[-1], TIME_RATE: change[-1]}
-        for j in np.flatnonzero(free):
-            settings |= dict(zip(program.steering[j], (here[j], change[j])))
-        stepper = Stepper(instance, program, settings, state, 0.0, active, PATH_TOLERANCE)
-        steps, status = stepper.run(1.0, 200, 1.0)
-        if status != k.DONE:
-            return None
+    settings = {FORWARD: 1.0, TIME_AT_ZERO: state[system.T][0], TIME_RATE: change[-1]}
+    for j in np.flatnonzero(free):
+        settings |= dict(zip(program.steering[j], (state[j], change[j])))
+    active = np.append(np.ones(len(program.indices), np.bool_), free)
+    stepper = Stepper(instance, program, settings, state, 0.0, active, PATH_TOLERANCE)
+    steps, status = stepper.run(1.0, 30, 1.0)
+    if status == k.DONE:
         stepper.store(state)
-        state[system.Q], state[system.T], here = steps.pose_at(1.0)[: instance.n], waypoint[-1], waypoint
-    return state
+        state[system.Q], state[system.T] = steps.pose_at(1.0)[: instance.n], state[system.T] + change[-1]
+    return status == k.DONE

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from linkwright import dimensions as dim
+from linkwright.algebra import vectors as vec
 from linkwright.analyses.implicit import MOST_COORDINATES, Implicit, looks_stiff
 from linkwright.analyses.launch import Launch
 from linkwright.analyses.locking import undetermined_friction
@@ -37,8 +38,19 @@ def integrate(launch: Launch, duration: float, tolerance: float, static: bool = 
     stage = Stage(shown, np.append(launch.rows, readings), undetermined_friction(instance, launch.state, launch.rows))
     regime = Regime(launch, stepper, program, stage, duration) if any(guard.part for guard in program.guards) else None
     stepper.on_guard = regime.change if regime else None
+    held = instance.n + np.flatnonzero((launch.rows & system.mask("spin"))[program.indices])
     angles, start = launch.state[system.ANGLES], None
     for steps, status in _chunks(stepper, regime, duration, tolerance):
+        if len(held) and len(steps.table):
+            series = np.nan_to_num(abs(stepper.W[1 : stepper.clock_slot, :3]))
+            torques = series[held] > 1e-7 * np.maximum(
+                series[instance.n :].max(axis=0), series[: instance.n, 1:].max() ** np.array([1, 1.5, 2])
+            )
+            if torques.any() and not launch.driven:
+                rods = listing(system.rows[program.indices[j - instance.n]].name for j in held[torques.any(axis=1)])
+                raise AnalysisError(
+                    f"A torque acts about the line of {rods}, which has no inertia about it. Give it an inertia."
+                )
         if count := len(steps.table):
             ends = np.zeros((count, 2))
             ends[:, 1] = steps.table[:, k.LENGTH]
@@ -133,6 +145,15 @@ def _failure(launch: Launch, stepper: Stepper, status: int, rows: Flags) -> Anal
             return AnalysisError(
                 f"{when}, {parts} come to a singular pose with no one smooth way on. Change a length or the start a little."
             )
+        for joint in instance.mechanism.joints.values():
+            if joint.shape == "disk":
+                lean = vec.inner(
+                    system.frame(joint.first).vector(joint.axis), system.frame(joint.second).vector(joint.axis2)
+                )
+                if abs(instance.evaluate([lean], state)[0]) > 0.999:
+                    return AnalysisError(
+                        f"{when}, {joint.second} falls flat, and no longer touches at one point. End the run before that."
+                    )
         if free := massless_motion(instance, state, rows, 1e-6):
             return AnalysisError(
                 f"{when}, {free} can move without moving any mass, so its speed has no bound. Give it a mass or an inertia."

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from linkwright import dimensions as dim
 from linkwright.analyses.assembly import assemble
 from linkwright.analyses.instance import DEPENDENT, SAFE, Instance
 from linkwright.analyses.settling import is_closed, settle
@@ -60,7 +61,7 @@ def _mobility(model: Model) -> Mobility:
     )
 
 
-def _tangent(instance: Instance, state: Floats, rows: Flags, wish: Floats, tiny: float = DEPENDENT) -> Floats:
+def tangent(instance: Instance, state: Floats, rows: Flags, wish: Floats, tiny: float = DEPENDENT) -> Floats:
     """The part of `wish` that the rows allow to first order."""
     entries = instance.linearise(state)[2]
     instance.rank(entries, rows, tiny)
@@ -70,7 +71,7 @@ def _tangent(instance: Instance, state: Floats, rows: Flags, wish: Floats, tiny:
 
 def wander(instance: Instance, state: Floats, rows: Flags, seed: int) -> Floats:
     """A pose some way off in a random direction, or the same one if it cannot move."""
-    direction = _tangent(instance, state, rows, scattered(instance.n, seed))
+    direction = tangent(instance, state, rows, scattered(instance.n, seed))
     if (size := abs(direction).max()) > 1e-6:
         for distance in (0.1, 0.01):
             trial = state.copy()
@@ -90,12 +91,12 @@ def _finite_freedoms(instance: Instance, state: Floats, rows: Flags) -> int:
         trial[:n] += reach * direction
         return (trial[:n] - state[:n]) / reach if is_closed(instance, settle(instance, trial, rows)) else np.zeros(n)
 
-    def tangent(seed: int) -> Floats:
-        return _tangent(instance, state, rows, scattered(n, seed))
+    def random_tangent(seed: int) -> Floats:
+        return tangent(instance, state, rows, scattered(n, seed))
 
-    if count == 0 or abs(survivor(sample := (first := tangent(7)) / abs(first).max()) - sample).max() < 0.03:
+    if count == 0 or abs(survivor(sample := (first := random_tangent(7)) / abs(first).max()) - sample).max() < 0.03:
         return count
-    basis = np.linalg.svd([tangent(8 + i) for i in range(count + 2)], full_matrices=False)[2][:count]
+    basis = np.linalg.svd([random_tangent(8 + i) for i in range(count + 2)], full_matrices=False)[2][:count]
     return int(np.count_nonzero(np.linalg.svd([survivor(direction) for direction in basis], compute_uv=False) > 0.4))
 
 
@@ -116,25 +117,35 @@ def _idle_spins(instance: Instance, state: Floats, entries: Floats) -> Flags:
     return idle
 
 
-def nearly_mobile(model: Model) -> tuple[float, Flags] | None:
-    """If rounded dimensions lock what would move, the misfit after a small move, in metres, and the rows that bind."""
+def nearly_mobile(model: Model) -> str:
+    """If rounded dimensions lock what would move, a sentence that says so, with the misfit after a small move."""
+    for loose in (3e-3, 5e-2):
+        if found := _misfit_of_a_near_freedom(model, loose):
+            parts = listing(assemble(model).instance.parts(found[1]))
+            return (
+                f"It nearly has one more freedom: {parts} would move but for a misfit of about "
+                f"{model.units.show(found[0], dim.LENGTH, 2)}. If it is meant to, give its dimensions exactly, or as expressions."
+            )
+    return ""
+
+
+def _misfit_of_a_near_freedom(model: Model, loose: float) -> tuple[float, Flags] | None:
     assembly, mobility = assemble(model), mobility_of(model)
     instance, state = assembly.instance, mobility.generic
     rows, entries = instance.system.mask(*CONSTRAINTS, order=0), instance.linearise(mobility.generic)[2]
-    loose = 3e-3
     if instance.rank(entries, rows, loose) >= instance.n - mobility.positions:
         return None
     binding, kept = instance.stressed(entries, rows, loose), instance.JT.pivots()[1]
     wish = scattered(instance.n)
-    direction = _tangent(instance, state, rows, wish, loose)
+    direction = tangent(instance, state, rows, wish, loose)
     if not mobility.shaky:
-        direction -= _tangent(instance, state, rows, wish)
+        direction -= tangent(instance, state, rows, wish)
     trial = state.copy()
     trial[: instance.n] += 0.2 / max(abs(direction).max(), 1e-9) * direction
     if not is_closed(instance, settle(instance, trial, kept)):
         return None
     misfit = abs(instance.linearise(trial)[0][rows]).max()
-    return (float(misfit) * instance.system.size, binding) if 0 < misfit < loose else None
+    return (float(misfit) * instance.system.size, binding) if 1e-13 < misfit < 3e-3 else None
 
 
 def check_drives(model: Model, every_freedom: bool) -> None:
@@ -144,7 +155,7 @@ def check_drives(model: Model, every_freedom: bool) -> None:
     free = mobility.speeds - int(np.count_nonzero(mobility.idle))
     has = f"has {_count(free, 'freedom')} to drive and {_count(len(drives), 'drive')}"
     if len(drives) > free:
-        advice = "Remove a drive, or free a joint; 'linkwright check' shows what binds it."
+        advice = nearly_mobile(model) or "Remove a drive, or free a joint; 'linkwright check' shows what binds it."
         raise AnalysisError(f"Too many drives ({listing(drives)}): the mechanism {has}. {advice}")
     if len(drives) == 1 and (free == 1 or not every_freedom):
         return

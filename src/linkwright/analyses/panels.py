@@ -10,9 +10,12 @@ from functools import cached_property
 import numpy as np
 from numpy.polynomial import chebyshev, legendre
 
-from linkwright.analyses.sampling import Key, Sample
+from linkwright.algebra import expr as ex
+from linkwright.algebra.expr import Expr
+from linkwright.analyses.sampling import Key, Sample, expression
 from linkwright.analyses.trajectory import Trajectory
 from linkwright.kernel.layout import Flags, Floats, Integers
+from linkwright.system.system import System
 
 NODES, WEIGHTS = legendre.leggauss(16)
 GRID = -np.cos(np.pi * np.arange(33) / 32)  # where a fit is searched; it includes the ends
@@ -22,6 +25,7 @@ _NEAREST_NODE = abs(GRID[:, None] - NODES).argmin(axis=1)
 _SLOPE = np.pad(chebyshev.chebder(np.eye(len(NODES))), ((0, 1), (0, 0))).T
 LEVELS = 12  # of splitting in four; a jump, kink or pole is then within 6e-8 of a step
 _GROUP = 16  # columns that are refined together
+_SWITCHES = 200  # that panels are cut at; further ones are found by splitting
 _CELLS = 4_000_000
 
 
@@ -65,6 +69,38 @@ class Panels:
         grid[~self.smooth] = self.values[~self.smooth][:, _NEAREST_NODE]
         return grid
 
+    @cached_property
+    def profile(self) -> tuple[Floats, Floats]:
+        """For the first column: x and the value at marks in each panel, which include its every peak and dip."""
+        x, values = np.tile(GRID, (len(self.step), 1)), self.grid[0].copy()
+        padded = np.pad(values, ((0, 0), (1, 1)), "edge")
+        for sense in (1.0, -1.0):
+            rises, falls = sense * (values - padded[:, :-2]), sense * (values - padded[:, 2:])
+            panel, mark = np.nonzero(
+                self.smooth[0][:, None] & (rises >= 0) & (falls >= 0) & (rises + falls > self.noise[0])
+            )
+            place, peak = polish(self.fits[0, panel], GRID[mark], sense)
+            mark = np.clip(mark, 1, len(GRID) - 2)
+            inside = (GRID[mark - 1] < place) & (place < GRID[mark + 1])
+            x[panel[inside], mark[inside]], values[panel[inside], mark[inside]] = place[inside], peak[inside]
+        return x, values
+
+    def root(self, panel: Integers, mark: Integers, level: Floats | float) -> Floats:
+        """The x at which the first column passes a level, between the marks of `profile` before and at `mark`."""
+        x, values = self.profile
+        before = np.maximum(mark - 1, 0)
+        low, high, fits = x[panel, before], x[panel, mark], self.fits[0, panel]
+        rising, slopes, found = values[panel, mark] > values[panel, before], fits @ _SLOPE, 0.5 * (low + high)
+        for _ in range(60):  # Newton's method, within a bracket
+            terms = basis(found)
+            gap = (terms * fits).sum(axis=-1) - level
+            low, high = np.where((gap < 0) == rising, found, low), np.where((gap < 0) == rising, high, found)
+            trial = found - gap / (terms * slopes).sum(axis=-1)
+            found, last = np.where((low <= trial) & (trial <= high), trial, 0.5 * (low + high)), found
+            if not abs(found - last).max(initial=0.0) > 1e-14:
+                break
+        return np.where(self.smooth[0, panel], found, x[panel, mark])
+
     def clock(self, panel: Integers, x: Floats) -> Floats:
         """The clock and its rate by x, as two rows, for x from -1 to 1 across a panel."""
         middle, half = self.ends[panel].mean(axis=1), np.diff(self.ends[panel])[:, 0] / 2
@@ -100,15 +136,11 @@ def fit(
     trajectory: Trajectory, low: float, high: float, keys: Sequence[Key], together: bool = False
 ) -> Iterator[tuple[Integers, Panels]]:
     """Panels between two clock values, for one group of the columns after another. Gives each group's numbers."""
-    if (low, high) not in trajectory.cache:
-        (first, last), (start, end) = trajectory.places(np.array([low, high]))
-        step, ends = np.arange(first, last + 1), trajectory.ends[first : last + 1].copy()
-        ends[0, 0], ends[-1, 1] = start, end
-        if len(step) > 1:  # a sliver at either end may lie wholly on a singular pose
-            wide = np.diff(ends)[:, 0] > 1e-12 * np.diff(ends).max()
-            step, ends = step[wide], ends[wide]
-        trajectory.cache[low, high] = step, ends, _at_nodes(trajectory, step, ends)
-    step, ends, sample = trajectory.cache[low, high]  # type: ignore[misc]
+    switches = _switches(trajectory, keys)
+    if (low, high, switches) not in trajectory.cache:
+        step, ends = _first_panels(trajectory, low, high, switches)
+        trajectory.cache[low, high, switches] = step, ends, _at_nodes(trajectory, step, ends)
+    step, ends, sample = trajectory.cache[low, high, switches]  # type: ignore[misc]
     assert isinstance(sample, Sample)
     width = len(keys) if together else max(_GROUP, _CELLS // len(sample.s))
     for offset in range(0, len(keys), width):
@@ -128,6 +160,58 @@ def fit(
             group = hard[start : start + max(_GROUP, together * width)]
             coarse = Panels(trajectory, step, ends, 0 * step, values[group], smooth[group], noise[group])
             yield offset + group, _refine(coarse, [batch[i] for i in group])
+
+
+def _in_forces(system: System) -> list[Expr]:
+    """The switches in the forces that the motion alone decides. Those on other forces are found by splitting."""
+    nodes = ex.nodes_of([x for seed in system.forces.seeds for x in seed], ex.SWITCH)
+    return [node for node in nodes if node.op in ("sign", "piece") and not node.kinds & ex.MULTIPLIER]
+
+
+def _switches(trajectory: Trajectory, keys: Sequence[Key]) -> tuple[Expr, ...]:
+    roots = [expression(trajectory.instance, key) for key in keys]
+    own = [node for node in ex.nodes_of(roots, ex.SWITCH) if node.op in ("sign", "piece")]
+    forces = any(ex.kinds_of(x) & ex.MULTIPLIER for x in roots)
+    return tuple(dict.fromkeys([*own, *(trajectory.instance.system.cached(_in_forces) if forces else ())]))[:_SWITCHES]
+
+
+def _first_panels(trajectory: Trajectory, low: float, high: float, switches: Sequence[Expr]) -> tuple[Integers, Floats]:
+    """The steps, cut wherever a switch turns: a narrow piece could lie between the nodes."""
+    (first, last), (start, end) = trajectory.places(np.array([low, high]))
+    step, ends = np.arange(first, last + 1), trajectory.ends[first : last + 1].copy()
+    ends[0, 0], ends[-1, 1] = start, end
+    if switches:
+        cuts = [_turns(trajectory, low, high, node) for node in switches]
+        step, s = (
+            np.concatenate([step, step, *(cut[0] for cut in cuts)]),
+            np.concatenate([*ends.T, *(cut[1] for cut in cuts)]),
+        )
+        order = np.lexsort((s, step))
+        step, s = step[order], s[order]
+        step, ends = step[1:][same := step[1:] == step[:-1]], np.stack([s[:-1], s[1:]], axis=1)[same]
+    if len(step) > 1:  # a sliver may lie wholly on a singular pose, or on the wrong side of a switch
+        wide = np.diff(ends)[:, 0] > 1e-11 * np.minimum(np.diff(trajectory.ends[step])[:, 0], np.diff(ends).max())
+        step, ends = step[wide], ends[wide]
+    return step, ends
+
+
+def _turns(trajectory: Trajectory, low: float, high: float, node: Expr) -> tuple[Integers, Floats]:
+    """The places at which a switch changes."""
+    if (low, high, node) not in trajectory.cache:
+        ((_, fitted),) = fit(trajectory, low, high, node.args)
+        values = np.nan_to_num(fitted.profile[1])
+        levels = np.zeros(1) if node.op == "sign" else np.array(node.data[1:])
+        if node.op == "piece" and (period := node.data[0]):
+            repeats = np.arange((values.min() - levels[0]) // period, (values.max() - levels[0]) // period + 2)
+            levels = (levels[:-1] + period * repeats[:100_000, None]).ravel()
+        below = levels.searchsorted(values)
+        panel, mark = np.nonzero((np.diff(below) != 0) & (np.ptp(values, axis=1) > 10 * fitted.noise[0])[:, None])
+        counts, least = abs(np.diff(below))[panel, mark], np.minimum(below[panel, mark], below[panel, mark + 1])
+        which = np.repeat(least - np.cumsum(counts) + counts, counts) + np.arange(counts.sum())
+        panel, mark = np.repeat(panel, counts), np.repeat(mark + 1, counts)
+        ends, x = fitted.ends[panel], fitted.root(panel, mark, levels[which])
+        trajectory.cache[low, high, node] = fitted.step[panel], ends.mean(axis=1) + np.diff(ends)[:, 0] / 2 * x
+    return trajectory.cache[low, high, node]  # type: ignore[return-value]
 
 
 def _at_nodes(trajectory: Trajectory, step: Integers, ends: Floats) -> Sample:
@@ -150,7 +234,7 @@ def _refine(coarse: Panels, keys: Sequence[Key]) -> Panels:
     finished = []
     for level in range(LEVELS + 1):
         rough = ~smooth.all(axis=0)
-        if level == LEVELS or np.count_nonzero(rough) > 200 + 4 * len(keys) * len(coarse.step):  # noise, not shape
+        if level == LEVELS or np.count_nonzero(rough) > 2000 + 4 * len(keys) * len(coarse.step):  # noise, not shape
             rough[:] = False
         finished.append(
             (step[~rough], ends[~rough], np.full(np.count_nonzero(~rough), level), values[:, ~rough], smooth[:, ~rough])

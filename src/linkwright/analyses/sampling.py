@@ -151,6 +151,9 @@ class Sample:
             inputs = self._inputs(columns)
             values = self._run(columns, inputs)
             undetermined = self._undetermined(columns, inputs, values)
+            if columns.divides:  # on a pole, a quotient is only the reciprocal of rounding
+                nearby = np.maximum(*map(abs, self._stirred(columns, inputs)))
+                values[(abs(values) > 1e5 * nearby) & (nearby > 0)] = np.nan
             if columns.reads_forces and self.unbalanced.any():
                 values[np.ix_(columns.is_force, self.unbalanced)] = np.nan
             for special, rows in self._near_specials:
@@ -176,19 +179,24 @@ class Sample:
 
     def scales(self, keys: Sequence[Key]) -> Floats:
         """Columns by places: the size of what each value is made from, which is what its rounding goes with."""
-        columns, system = columns_of(self.instance, keys), self.system
+        columns = columns_of(self.instance, keys)
         with np.errstate(all="ignore"):
             inputs = self._inputs(columns)
-            values, scales = self._run(columns, inputs), np.zeros((len(keys), len(self.s)))
-            sizes = [(system.Q, 1.0), (system.V, abs(inputs[system.V]).max(axis=0)), (system.A, self._inertial_load())]
-            if columns.reads_forces:
-                sizes.append((system.MULTIPLIERS, self.load))
-            for seed in (1, 2):
-                stirred = inputs.copy()
-                for part, size in sizes:
-                    stirred[part] += 1e-7 * size * scattered(len(inputs), seed)[part, None]
-                scales = np.fmax(scales, 1e7 * abs(self._run(columns, stirred) - values))
-        return scales
+            values = self._run(columns, inputs)
+            return 1e7 * np.fmax(0.0, np.fmax(*(abs(stirred - values) for stirred in self._stirred(columns, inputs))))  # type: ignore[no-any-return]
+
+    def _stirred(self, columns: Columns, inputs: Floats) -> Iterator[Floats]:
+        """The columns, twice, with each kind of input changed at random by 1e-7 of its largest."""
+        system = self.system
+        sizes = [(system.Q, 1.0), (system.V, abs(inputs[system.V]).max(axis=0)), (system.A, self._inertial_load())]
+        sizes += [(system.MULTIPLIERS, self.load)] if columns.reads_forces else []
+        sizes += [(system.TANGENT, abs(inputs[system.TANGENT][:-2]).max(axis=0))] if columns.reads_tangent else []
+        sizes.append((system.T, abs(inputs[system.T])))
+        for seed in (1, 2):
+            stirred = inputs.copy()
+            for part, size in sizes:
+                stirred[part] += 1e-7 * size * scattered(len(inputs), seed)[part, None]
+            yield self._run(columns, stirred)
 
     @cached_property
     def _near_specials(self) -> list[tuple[Special, Integers]]:

@@ -74,7 +74,7 @@ class Stepper:
         vectors = np.zeros((5, max(rows, unknowns)))
         vectors[4] = scattered(vectors.shape[1])
         options = np.array(
-            [unknowns, coordinates, carried, program.depth, slot, slot, redundant, program.nonlinear, 0, 0]
+            [unknowns, coordinates, carried, program.depth, slot, slot, redundant, program.nonlinear, 1, 0, 0]
         )
         numbers = np.array([clock, tolerance, 1.0, 1.0, system.reach, 1.0])
         self._arrays = W, program.rows, program.guard_rows, program.tame, options, numbers, vectors

@@ -59,7 +59,7 @@ class Flow(NamedTuple):
     constants: Floats
     series: Floats  # (slots, order + 1)
     rows: Indices  # (rows, 3): constant, slot, level
-    # (guards, 4): the same, then 1 if its size is about 1, or 2 if it need not shorten steps for its accuracy.
+    # (guards, 4): the same, then 1 if its size is about 1, or 2 if it only marks a branch cut.
     guards: Indices  # a step ends where one turns negative
     tame: Indices  # slots of the arguments of exp and tanh
     options: Integers
@@ -68,7 +68,7 @@ class Flow(NamedTuple):
 
 
 # Flow.options
-UNKNOWNS, COORDINATES, CARRIED, DEPTH, CLOCK, LEAD, REDUNDANT, NONLINEAR, STEPS, GUARD = range(10)
+UNKNOWNS, COORDINATES, CARRIED, DEPTH, CLOCK, LEAD, REDUNDANT, NONLINEAR, FRESH, STEPS, GUARD = range(11)
 # Flow.state
 END, TOLERANCE, DIRECTION, HEADING, ROUNDING, LONGEST = range(6)
 # A row of the steps' table: the step's length, how far its polynomial holds, and a singular pose in it (or NaN)

@@ -34,16 +34,17 @@ def recur(code: Indices, terms: Indices, constants: Floats, W: Floats, stage: in
                 value += constants[terms[j, 0]] * product
         elif op == k.DOT:
             value = (n + 1) * (n + 2) * W[a, n + 2] if b else (n + 1) * W[a, n + 1]  # b: twice
-        elif n == 0:
-            value = elementary(op, W[a, 0], W[b, 0], W[out, 0], constants, code[i, k.TABLE], code[i, k.SIZE])
-        elif op == k.DIV:
+        elif op == k.DIV:  # here and in a root, a series that is all zeros stays so
             for m in range(n):
                 value += W[out, m] * W[b, n - m]
-            value = (W[a, n] - value) / W[b, 0]
+            value = (W[a, n] - value) / W[b, 0] if W[a, n] != value else 0.0
+        elif n == 0:
+            x0 = 0.0 if op in (k.SQRT, k.POW) and -1e-13 < W[a, 0] < 0 else W[a, 0]
+            value = elementary(op, x0, W[b, 0], W[out, 0], constants, code[i, k.TABLE], code[i, k.SIZE])
         elif op == k.SQRT:
             for m in range(1, n):
                 value += W[out, m] * W[out, n - m]
-            value = (W[a, n] - value) / (2 * W[out, 0])
+            value = (W[a, n] - value) / (2 * W[out, 0]) if W[a, n] != value else 0.0
         else:  # the chain rule: each term is an argument x and the function's slope y along it
             for j in range(code[i, k.FIRST], code[i, k.LAST]):
                 x, y, product = terms[j, 1], terms[j, 2], 0.0
@@ -125,6 +126,11 @@ def step_length(flow: Flow) -> float:
     if not last + before < math.inf:
         return 0.0
     h = min(flow.state[k.LONGEST], (tolerance / last) ** (1 / N), (tolerance / before) ** (1 / (N - 1)))
+    if last + before > 0:  # terms that are small but still growing say nothing of those to come
+        earlier = largest(W, n, N - 4) + largest(W, n, N - 5) / h
+        h = min(h, max(1e-3 * h, math.sqrt(math.sqrt(earlier / (last + before / h)))))
+    elif flow.options[k.FRESH]:  # t^30 has no terms at all at t = 0
+        h *= 1e-6
     # A small motion gets as many digits as a large one, down to rounding.
     amplitude = h * (largest(W, n, 1) + h * largest(W, n, 2))
     if amplitude < 0.1 and last + before > 0:
@@ -140,7 +146,7 @@ def step_length(flow: Flow) -> float:
             h *= 0.8
     # Far from its rise, exp or tanh has a flat series that gives no warning.
     for slot in flow.tame:
-        while variation(W, slot, h) > 3 + 0.5 * abs(W[slot, 0]):
+        while variation(W, slot, h) > 3 + 0.3 * abs(W[slot, 0]):
             h *= 0.7
     return h
 
@@ -177,3 +183,19 @@ def first_crossing(W: Floats, slot: int, sign: float, h: float, floor: float) ->
             return low if low > 1e-25 * h else 0.0
         low, falling = h * i / 32, not rising
     return math.inf
+
+
+@inner
+def first_guard(flow: Flow, span: float) -> tuple[float, int]:
+    """How far a step may go before a guard fails, and which does (or -1)."""
+    h, guard = span, -1
+    for i in range(len(flow.guards)):
+        factor, kind = flow.constants[flow.guards[i, 0]], flow.guards[i, 3]
+        if factor != 0:
+            floor = 1e-13 / abs(factor) if kind == 1 else 0.0
+            crossing = first_crossing(flow.series, flow.guards[i, 1], math.copysign(1.0, factor), span, floor)
+            if kind == 2:  # nothing is switched, so the next step has to start on the other side
+                crossing += 1e-11 * max(span, abs(flow.series[flow.options[k.CLOCK], 0]))
+            if crossing < h:
+                h, guard = crossing, i
+    return h, guard

@@ -6,7 +6,7 @@ from linkwright.kernel import layout as k
 from linkwright.kernel.jit import entry, inner
 from linkwright.kernel.layout import Floats, Flow, Matrix, Tape
 from linkwright.kernel.lu import factorise, solve
-from linkwright.kernel.series import first_crossing, largest, slope_at, solve_stage, step_length, value_at
+from linkwright.kernel.series import first_guard, largest, slope_at, solve_stage, step_length, value_at
 from linkwright.kernel.singular import limit_step
 from linkwright.kernel.tape import run
 
@@ -104,7 +104,7 @@ def advance(flow: Flow, pose: Tape, out: Floats, A: Matrix, active: Floats, poly
     """
     W, options, state = flow.series, flow.options, flow.state
     n, clock, N = options[k.COORDINATES], options[k.CLOCK], W.shape[1] - 1
-    in_time = options[k.DEPTH] == 2
+    in_time, hops = options[k.DEPTH] == 2, 0
     while True:
         step = options[k.STEPS]
         rank = expand(flow, pose, out, A, active, N if step < len(table) else options[k.DEPTH])
@@ -112,20 +112,23 @@ def advance(flow: Flow, pose: Tape, out: Floats, A: Matrix, active: Floats, poly
             return -rank
         if step >= len(table):
             return k.FULL
-        h = step_length(flow)
-        if not h > 0:
+        h, guard, singular = step_length(flow), -1, math.nan
+        if h > 0:
+            h, singular = limit_step(flow, pose, out, A, rank, h)
+        if h > (1e-13 * abs(W[clock, 0]) + 1e-100 if in_time else 1e-11):
+            span, options[k.FRESH], hops = h, 0, 0
+            h, guard = first_guard(flow, span)
+        elif in_time and hops < 3 and largest(W, n, 2) < math.inf:
+            # A force such as sqrt(t) has a value here but no series, so hop off this point on the acceleration alone.
+            for j in range(1, options[k.CARRIED] + 1):
+                for m in range(3 if j <= n else 2 if j == clock else 1, N + 1):
+                    W[j, m] = 0.0
+            h = span = max(1e-12 * state[k.LONGEST], 1e-11 * W[clock, 0])
+            hops += 1
+            if largest(W, n, 2) * h * h > 1e-15:
+                return k.STALLED
+        else:
             return k.STALLED
-        span, singular = limit_step(flow, pose, out, A, rank, h)
-        if not span > (1e-13 * abs(W[clock, 0]) + 1e-100 if in_time else 1e-11):
-            return k.STALLED
-        h, guard = span, -1
-        for i in range(len(flow.guards)):
-            factor = flow.constants[flow.guards[i, 0]]
-            if factor != 0:
-                floor = 1e-13 / abs(factor) if flow.guards[i, 3] == 1 else 0.0
-                crossing = first_crossing(W, flow.guards[i, 1], math.copysign(1.0, factor), span, floor)
-                if crossing < h:
-                    h, guard = crossing, i
         if in_time and guard < 0:
             h = (W[clock, 0] + h) - W[clock, 0]  # a step that the clock can take exactly
         if h > 0:
@@ -144,7 +147,7 @@ def advance(flow: Flow, pose: Tape, out: Floats, A: Matrix, active: Floats, poly
             options[k.LEAD] = clock if 3 * abs(W[clock, 1]) > fastest else lead
             state[k.HEADING] = math.copysign(1.0, W[options[k.LEAD], 1])
         if guard >= 0:
-            options[k.GUARD] = guard
+            options[k.GUARD], options[k.FRESH] = guard, 1
             return k.GUARDED
         if state[k.DIRECTION] * (W[clock, 0] - state[k.END]) >= 0:
             return k.DONE

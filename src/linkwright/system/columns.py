@@ -2,9 +2,12 @@
 
 from collections.abc import Sequence
 
+import numpy as np
+
 from linkwright.algebra import expr as ex
 from linkwright.algebra.calculus import derivatives, rebuild, transform
 from linkwright.algebra.expr import Expr, Scalar
+from linkwright.kernel import layout as k
 from linkwright.system.function import Function
 from linkwright.system.system import System
 
@@ -23,6 +26,7 @@ class Columns:
             bool(((rows >= part.start) & (rows < part.stop)).any())
             for part in (system.ANGLES, system.MULTIPLIERS, system.TANGENT)
         )
+        self.divides = bool(np.isin(self.function.code[:, k.CODE], (k.DIV, k.TAN)).any())
         self.is_position = [not ex.order_of(x) and not ex.kinds_of(x) & ex.SUPPLIED for x in expressions]
         self.is_force = [bool(ex.kinds_of(x) & (ex.MULTIPLIER | ex.SUPPLIED)) for x in expressions]
 

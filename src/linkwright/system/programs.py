@@ -1,5 +1,6 @@
 """The system's equations arranged for each job of the kernel. Each is built on first use, and then kept."""
 
+import math
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
@@ -14,7 +15,7 @@ from linkwright.system.function import Constants
 from linkwright.system.lowering import Lowering, indices
 from linkwright.system.settings import ALONG, FORWARD, PER_FORCE, PER_SPEED, TIME_AT_ZERO, TIME_RATE
 from linkwright.system.sparse import Pattern
-from linkwright.system.switching import Guard, Switch, gaps, guards_in_time
+from linkwright.system.switching import CUT, Guard, Switch, gaps, guards_in_time
 from linkwright.system.system import CONSTRAINTS, System
 
 
@@ -129,13 +130,19 @@ class FlowProgram:
         # The series of a square root would run on through zero, and turn negative.
         roots = [slot for slot in predict if lowering.instructions[slot].code == k.SQRT]
         self.guards += [Guard(0.0, None, 1)] * len(roots)
-        self.guard_rows = indices(guard_rows + [(lowering.constant(1.0), slot, level_of[slot], 2) for slot in roots], 4)
+        self.guard_rows = indices(
+            guard_rows + [(lowering.constant(1.0), slot, level_of[slot], CUT) for slot in roots], 4
+        )
         self.tame = np.ascontiguousarray(self.predict[np.isin(self.predict[:, k.CODE], (k.EXP, k.TANH)), k.A])
         self.constants = Constants(lowering.listed_constants)
         self.size = lowering.size
         self.counts = len(unknowns), len(coordinates), len(carried)
 
     def _latch(self, node: Expr, args: list[Scalar]) -> Scalar:
+        if node.op == "atan2":
+            angle = rebuild(node, args)
+            self.guards += [Guard(math.pi + way * angle, None, 1, CUT) for way in (1.0, -1.0)]
+            return angle
         if node.op not in ("sign", "piece"):
             return rebuild(node, args)
         switch, x = Switch(node, ex.leaf(ex.SETTING, node.op)), args[0]

@@ -41,6 +41,9 @@ class Quantities:
     def __init__(self, system: System) -> None:
         self.system = system
         self._known: dict[tuple[Quantity, str | None], Scalar] = {}
+        self.wound: list[Scalar] = []
+        self._continuous: dict[Expr, Scalar] = {}
+        self._coordinates: dict[tuple[str, str | None], Scalar] = {}
         self._reactions: dict[str, tuple[Vector, Vector]] = {}
 
     def resolve(self, x: Scalar, body: str | None = None, reading: Callable[[Scalar], Scalar] | None = None) -> Scalar:
@@ -59,6 +62,17 @@ class Quantities:
             return self._known[node.data, body]
 
         return transform([x], ex.QUANTITY, change)[0]
+
+    def continuous(self, x: Scalar, body: str | None = None) -> Scalar:
+        """A position that parts act on, resolved. An atan2 in it is an angle like any other, and never wraps."""
+
+        def change(node: Expr, args: list[Scalar]) -> Scalar:
+            if node.op != "atan2" or ex.order_of(node):
+                return rebuild(node, args)
+            self.wound.append(ex.call("angle", *args))
+            return self.wound[-1]
+
+        return transform([self.resolve(x, body)], ex.SWITCH, change, self._continuous)[0]
 
     def position(self, point: str, body: str | None = None) -> Vector:
         system, owners = self.system, self.system.owners[point]
@@ -124,7 +138,9 @@ class Quantities:
         if kind == "move":
             return system.bindings[name].measures[attribute]
         if kind == "coordinate":
-            return _rate(self.resolve(system.mechanism.coordinates[name].value, body), attribute.count("d"))
+            if (name, body) not in self._coordinates:
+                self._coordinates[name, body] = self.continuous(system.mechanism.coordinates[name].value, body)
+            return _rate(self._coordinates[name, body], attribute.count("d"))
         if kind == "body":
             return self._of_body(name, attribute)
         if kind == "joint":

@@ -13,6 +13,7 @@ from linkwright.system.friction import Friction
 from linkwright.system.settings import PER_FORCE, PER_SPEED
 from linkwright.system.system import System
 
+CUT = 2
 LEAST_SLIP = 1e-8  # of a run's typical speed: a slip on a plane has no direction below it
 
 
@@ -39,13 +40,13 @@ class Switch(NamedTuple):
 class Guard(NamedTuple):
     """Stays positive during a step. When it fails, `part` changes, in the direction `change` if it has one.
 
-    `unit` says that its size is about 1, so that a far smaller one is rounding.
+    `unit` says that its size is about 1, so that a far smaller one is rounding. With CUT there, it only ends the step.
     """
 
     value: Scalar
     part: Switch | Gap | Friction | None = None
     change: int = 0
-    unit: bool = False
+    unit: int = False
 
 
 def gaps(system: System) -> list[Gap]:

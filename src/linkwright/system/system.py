@@ -24,7 +24,7 @@ from linkwright.errors import ModelError
 from linkwright.joints import JOINT_TYPES
 from linkwright.joints.base import Binding, Move
 from linkwright.kernel.layout import Flags
-from linkwright.model.parts import GROUND, Mechanism
+from linkwright.model.parts import GROUND, Mechanism, Quantity
 from linkwright.model.scope import under
 from linkwright.system.forces import Forces
 from linkwright.system.frames import BodyFrame, GroundFrame
@@ -88,6 +88,8 @@ class System:
         for frame in self.moving.values():
             self._complete(frame)
         self.inertias = {name: Inertia(frame, self.spatial, self.choices) for name, frame in self.moving.items()}
+        if not self.q:  # every body is pinned to the ground twice, but the solvers need something to solve for
+            self.rigid(next(iter(self.moving)), self._unknown("body", next(iter(self.moving)), 0.0), False)
         self._add_user_rows()
         self.forces = Forces(self)
         for name, frame in self.moving.items():
@@ -193,16 +195,16 @@ class System:
 
     def _add_user_rows(self) -> None:
         mechanism = self.mechanism
-        for name, measure in mechanism.coordinates.items():
+        for name in mechanism.coordinates:
             with under(f"coordinates.{name}"):
-                self.quantities.resolve(measure.value)
+                self.quantities.resolve(ex.leaf(ex.QUANTITY, Quantity("coordinate", (name,))))
         entries = [("constraint", f"constraints.{n}", n, on, None) for n, on in mechanism.constraints.items()]
         entries += [("drive", f"drives.{n}.on", n, drive.on, drive.body) for n, drive in mechanism.drives.items()]  # type: ignore[misc]
         entries += [("start", "start", n, start.on, None) for n, start in mechanism.start.items()]
         entries += [("stop", f"stops.{n}.on", n, stop.on, None) for n, stop in mechanism.stops.items()]
         for kind, where, name, measure, body in entries:
             with under(where, measure.text):
-                value = self.quantities.resolve(measure.value, body)
+                value = self.quantities.continuous(measure.value, body)
                 slopes = [x for node, x in adjoints([(value, 1.0)]).items() if node.op == "leaf"]
                 if not slopes:
                     raise ModelError("this belongs to the ground, so it cannot move")
@@ -250,7 +252,7 @@ class System:
         """A state is q, its velocities and accelerations, time, the angles, the multipliers and a tangent to the motion."""
         named = [x for binding in self.bindings.values() for x in binding.measures.values()]
         named += [f.angle for f in self.moving.values() if f.turns and (f.body.planar or not self.spatial)]
-        self.angles = [node for node in ex.nodes_of(named, ex.WINDING) if node.op == "angle"]
+        self.angles = [node for node in ex.nodes_of([*named, *self.quantities.wound], ex.WINDING) if node.op == "angle"]
         self.multipliers = [row.multiplier for row in self.rows] + list(self.forces.readings)
         velocities = list(map(self.rates.of, self.q))
         blocks = [self.q, velocities, list(map(self.rates.of, velocities)), [ex.t], self.angles, self.multipliers]
