@@ -61,13 +61,15 @@ def collide(
     ]
     rigid, speed = np.diag(G) < 1e-12 * (J * J).sum(axis=1), abs(before).max()
     impulses = np.zeros(len(chosen))
-    for _ in range(5000):  # one group of rows at a time (projected Gauss-Seidel)
+    for _ in range(1000):  # one group of rows at a time (projected Gauss-Seidel)
         largest = 0.0
         for number, part in enumerate(map(slice, ends, ends[1:])):
             if rigid[part].all():
                 continue
             rates, stiffness = before[part] + G[part] @ impulses, np.trace(G[part, part])
             wanted = impulses[part] - rates / stiffness
+            if len(rates) > 1 and number < 2 * len(gaps):
+                wanted = impulses[part] - np.linalg.lstsq(G[part, part], rates, rcond=1e-12)[0]
             if number < len(gaps):
                 wanted = np.maximum(wanted + rebound[number] / stiffness, 0.0)
             elif number < 2 * len(gaps):  # a rolling contact grips if it is pressed
@@ -76,7 +78,7 @@ def collide(
                 wanted *= most / size
             largest = max(largest, abs(wanted - impulses[part]).max() * stiffness)
             impulses[part] = wanted
-        if largest <= 1e-15 * speed:
+        if largest <= 1e-14 * speed:
             break
     after = (before + G @ impulses)[: len(gaps)]
     if after.min() < -1e-6 * speed - 1e-9 * abs(state[system.V]).max():

@@ -148,7 +148,7 @@ def fit(
         values = sample.values(batch).reshape(len(batch), len(step), -1)
         scales = np.nan_to_num(np.median(sample.scales(batch), axis=1), posinf=0.0)
         noise = max(1e-12, 10 * trajectory.tolerance) * scales
-        smooth = _smooth(trajectory, step, values, noise, 0)
+        smooth = _smooth(trajectory, step, values, noise[:, None], 0)
         easy = smooth.all(axis=1) & (not together or smooth.all())
         if easy.any():
             yield (
@@ -226,16 +226,16 @@ def _smooth(trajectory: Trajectory, step: Integers, values: Floats, noise: Float
     for special in trajectory.specials:
         relative[step == special.step] += 1e-7 if special.kind == "limit" else 1e-9
     tail = abs(values @ _FIT[:, -2:]).sum(axis=2)
-    return (tail <= noise[:, None] + relative * abs(values).max(axis=2)) | np.isnan(values).all(axis=2)  # type: ignore[no-any-return]
+    return (tail <= noise + relative * abs(values).max(axis=2)) | np.isnan(values).all(axis=2)  # type: ignore[no-any-return]
 
 
 def _refine(coarse: Panels, keys: Sequence[Key]) -> Panels:
     trajectory, step, ends, values, smooth = coarse.trajectory, coarse.step, coarse.ends, coarse.values, coarse.smooth
-    finished = []
+    finished, wanted = [], np.ones(len(keys), np.bool_)
     for level in range(LEVELS + 1):
-        rough = ~smooth.all(axis=0)
-        if level == LEVELS or np.count_nonzero(rough) > 2000 + 4 * len(keys) * len(coarse.step):  # noise, not shape
-            rough[:] = False
+        # A column that is rough in very many places shows noise, not shape, and must not use up the others' splits.
+        wanted &= (np.count_nonzero(~smooth, axis=1) < 500 + 4 * len(coarse.step)) & (level < LEVELS)
+        rough = ~smooth[wanted].all(axis=0)
         finished.append(
             (step[~rough], ends[~rough], np.full(np.count_nonzero(~rough), level), values[:, ~rough], smooth[:, ~rough])
         )
@@ -243,8 +243,11 @@ def _refine(coarse: Panels, keys: Sequence[Key]) -> Panels:
             break
         cuts = ends[rough, :1] + np.diff(ends[rough]) * np.linspace(0, 1, 5)
         step, ends = np.repeat(step[rough], 4), np.stack([cuts[:, :-1].ravel(), cuts[:, 1:].ravel()], axis=1)
-        values = _at_nodes(trajectory, step, ends).values(keys).reshape(len(keys), len(step), -1)
-        smooth = _smooth(trajectory, step, values, coarse.noise, level + 1)
+        sample = _at_nodes(trajectory, step, ends)
+        values = sample.values(keys).reshape(len(keys), len(step), -1)
+        # Beside a pole, a bounded force is a small difference of large ones.
+        local = 1e-13 * np.nan_to_num(sample.scales(keys), posinf=0.0).reshape(values.shape).max(axis=2)
+        smooth = _smooth(trajectory, step, values, coarse.noise[:, None] + local, level + 1)
     step, ends, levels = (np.concatenate([part[i] for part in finished]) for i in range(3))
     values, smooth = (np.concatenate([part[i] for part in finished], axis=1) for i in (3, 4))
     order = np.lexsort((ends[:, 0], step))

@@ -4,6 +4,8 @@ When a guard fails, its one part changes; if that makes another fail at the same
 independent rows are ever switched on, so this is an active-set method, and it ends where all the guards hold.
 """
 
+from collections import deque
+
 import numpy as np
 
 from linkwright import dimensions as dim
@@ -23,6 +25,12 @@ from linkwright.system.switching import LEAST_SLIP, Gap, Guard, gaps, stuck_sett
 
 _TOUCHING = 1e-10  # in sizes of the mechanism
 _LAST_BOUNCE = 1e-12  # one that would rise less than this is not made
+_CHANGES = {  # by whether the part is a gap, and whether it now holds
+    (True, True): ("rest", "comes to rest"),
+    (True, False): ("lift-off", "lifts off"),
+    (False, True): ("stick", "sticks"),
+    (False, False): ("slip", "breaks away"),
+}
 
 
 class Regime:
@@ -39,8 +47,12 @@ class Regime:
         self.events: list[Event] = []
         self.losses: list[tuple[float, float]] = []  # when, and how much energy
         self._numbers: dict[tuple[object, ...], int] = {}
+        self._releases: dict[Gap, deque[float]] = {}
         self._flipped: dict[Friction, float] = {}
-        self._shown: tuple[float, dict[Gap | Friction, bool], int] | None = None
+        self._instant = 0.0  # of the latest changes
+        self._before: dict[Gap | Friction, bool] = {}  # what held before it
+        self._holding: dict[Gap | Friction, bool] = {}
+        self._fresh: list[Event] = []
         self._look()
         self.speed = max(self.speed, abs(self.state[self.system.V]).max())
         self._match_frictions()
@@ -84,6 +96,7 @@ class Regime:
         part = guard.part
         if isinstance(part, Gap):
             if guard.change > 0:
+                self._note_release(part)
                 self.rows[[part.row, *part.others]] = False
                 self._match_frictions(only_airborne=True)
             else:
@@ -93,6 +106,16 @@ class Regime:
         else:
             return
         self._apply(step)
+
+    def _note_release(self, gap: Gap) -> None:
+        """Refuse a contact that can neither stay (it would pull) nor leave (it would sink), as in Painlevé's paradox."""
+        releases = self._releases.setdefault(gap, deque(maxlen=40))
+        releases.append(self.stepper.clock)
+        if len(releases) == releases.maxlen and releases[-1] - releases[0] < 1e-3 / self.speed:
+            raise self._refusal(
+                f"the contact {gap.name} has no consistent motion: gripping, it would have to pull, and let go, it would sink in. "
+                'Let it slip, as a "contact" with less friction, or set holds = true'
+            )
 
     def _stop(self, friction: Friction, _: int) -> None:
         """A slip has come to zero. It sticks if it can; a typed sign does only once turning it round has failed."""
@@ -199,30 +222,23 @@ class Regime:
         self._announce(shown)
 
     def _announce(self, shown: Flags) -> None:
-        """Record what differs from before this instant, in place of what was recorded at it so far."""
-        clock, holding = self.stepper.clock, {gap: bool(shown[gap.row]) for gap in self.gaps}
-        now: dict[Gap | Friction, bool] = holding | {
-            f: bool(shown[f.rows[0]]) for f in self.frictions if not self._in_air(f)
-        }  # type: ignore[operator]
-        if self._shown is None or clock - self._shown[0] > 1e-9 / self.speed:
-            self._shown = clock, getattr(self, "_now", now), 0
-        self._now, before = now, self._shown[1]
-        self.events[:] = [event for event in self.events[:-8]] + [
-            e for e in self.events[-8:] if e["at"] < self._shown[0] or e["kind"] == "impact"
-        ]
-        for part, held in now.items() if clock > 0 else ():
-            if held != before.get(part, False):
-                kinds = (
-                    {True: ("rest", "comes to rest"), False: ("lift-off", "lifts off")}
-                    if isinstance(part, Gap)
-                    else {True: ("stick", "sticks"), False: ("slip", "breaks away")}
-                )
-                kind, said = kinds[held]
-                self.events.append(Event(kind=kind, at=clock, name=part.name, message=f"{part.name} {said}"))
+        """Record what differs from before this instant, in place of what has been recorded at it so far."""
+        clock = self.stepper.clock
+        if clock - self._instant > 1e-9 / self.speed:
+            self.events += self._fresh
+            self._instant, self._before = clock, self._holding
+        self._holding = {gap: bool(shown[gap.row]) for gap in self.gaps}
+        self._holding |= {f: bool(shown[f.rows[0]]) for f in self.frictions if not self._in_air(f)}
+        self._fresh = []
+        for part, held in self._holding.items():
+            if self._instant > 0 and held != self._before.get(part, False):
+                kind, said = _CHANGES[isinstance(part, Gap), held]
+                self._fresh.append(Event(kind=kind, at=clock, name=part.name, message=f"{part.name} {said}"))
 
     def take(self, count: int) -> tuple[np.ndarray, list[Event], list[tuple[float, float]]]:
         """For a finished chunk of steps: each one's stage, and the events and losses in it."""
         firsts, numbers = np.array(self.changes).T
-        taken = numbers[firsts.searchsorted(np.arange(count), "right") - 1], self.events, self.losses
+        taken = numbers[firsts.searchsorted(np.arange(count), "right") - 1], self.events + self._fresh, self.losses
         self.changes, self.events, self.losses = [(0, int(numbers[-1]))], [], []
+        self._before, self._fresh = self._holding, []
         return taken

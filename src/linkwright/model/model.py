@@ -37,7 +37,7 @@ class Model:
         self._changes: dict[str, Any] = {}  # to parameters, since `data`
         self.spec = schema.validate(data)
         self.mechanism: Mechanism
-        self.mechanism, self._scope = reader.read(self.spec, folder)
+        self.mechanism, self.scope = reader.read(self.spec, folder)
         self.values = tuple(leaf.value for leaf in self.mechanism.leaves.values())  # SI, in the order of `leaves`
         self._derived: dict[Any, Any] = {}
 
@@ -93,18 +93,18 @@ class Model:
     def value(self, where: str, raw: Any, dimension: Dimension) -> float:
         """A value for an analysis, in SI. Text is read as in the file; a number is in SI already."""
         if isinstance(raw, str):
-            return self.evaluate(self._scope.value(where, raw, dimension))[0]
+            return self.evaluate(self.scope.value(where, raw, dimension))[0]
         with under(where, raw):
-            return ex.value_of(self._scope.term(_plain(raw)).value)
+            return ex.value_of(self.scope.term(_plain(raw)).value)
 
     def dimension_of(self, where: str, raw: str) -> Dimension:
         with under(where, raw):
-            return self._scope.term(raw).dimension
+            return self.scope.term(raw).dimension
 
     def measure(self, text: str) -> Measure:
         """A quantity by name, or any expression that an output could be."""
         with under("column", text):
-            term = self._scope.names.get(text) or self._scope.term(text)
+            term = self.scope.names.get(text) or self.scope.term(text)
         return Measure(term.value, term.dimension, text)
 
     def with_parameters(self, /, **changes: Any) -> Model:
@@ -115,7 +115,7 @@ class Model:
             if name not in named:
                 raise ModelError(f"There is no parameter '{name}' to set. {suggest(name, named)}")
             with under(f"parameters.{name}", raw):
-                old, new = named[name], self._scope.term(raw)
+                old, new = named[name], self.scope.term(raw)
                 value = terms.convert(new, old.dimension, self.units) if old.typed else new.value
             # A bare number keeps the parameter's dimension, so its text gets the unit.
             texts[name] = (
