@@ -3,6 +3,8 @@
 A step is again a polynomial, so rows, summaries and events do not know which method made it.
 """
 
+from typing import Any
+
 import numpy as np
 from numpy.polynomial import legendre, polynomial
 
@@ -50,28 +52,41 @@ class Implicit:
         self.q, self.v = stepper.W[1 : self.n + 1, :2].T.copy()
         self._angles = stepper.W[stepper.angle_slots, 0].copy()
 
-    def _slopes(self) -> tuple[Floats, Floats]:
+    def _slopes(self, time: float, q: Floats, v: Floats, a: Floats) -> Floats:
         """Of the accelerations by q and by v."""
-        dq, dv = 1e-7 * np.eye(self.n), 1e-7 * (abs(self.v).max() + 1e-3 / self.h) * np.eye(self.n)
-        by_q = [(self._dynamics(self.time, self.q + d, self.v)[0] - self.a) / d.max() for d in dq]
-        return np.array(by_q).T, np.array(
-            [(self._dynamics(self.time, self.q, self.v + d)[0] - self.a) / d.max() for d in dv]
-        ).T
+        dq, dv = 1e-7, 1e-4 * (abs(v).max() + 1e-3 / self.h)
+        by_q = [(self._dynamics(time, q + d, v)[0] - a) / dq for d in dq * np.eye(self.n)]
+        by_v = [(self._dynamics(time, q, v + d)[0] - a) / dv for d in dv * np.eye(self.n)]
+        return np.array([by_q, by_v]).transpose(0, 2, 1)
 
-    def _collocate(self, h: float, slopes: tuple[Floats, Floats]) -> tuple[Floats, Floats, float]:
+    def _collocate(self, h: float, start_slopes: Floats) -> tuple[Floats, Floats, float]:
         """The velocities and guards at the stages, and the error over what is allowed."""
         from scipy.linalg import lu_factor, lu_solve
 
-        matrix = np.eye(STAGES * self.n) - h * np.kron(_A, slopes[1]) - h * h * np.kron(_A @ _A, slopes[0])
-        factors, A, last = lu_factor(matrix, check_finite=False), np.zeros((STAGES, self.n)), np.inf
-        for _ in range(12):
+        def factorise(slopes: Floats) -> Any:
+            blocks = np.einsum("kij,ikab->iajb", [h * h * _A @ _A, h * _A], slopes).reshape(STAGES * self.n, -1)
+            return lu_factor(np.eye(len(blocks)) - blocks, check_finite=False)
+
+        factors, A = factorise(np.array([start_slopes] * STAGES)), np.zeros((STAGES, self.n))
+        size, last, refreshes = 0.0, np.inf, 0
+        for iteration in range(14):
             V = self.v + h * _A @ A
-            found = [self._dynamics(self.time + h * c, q, v) for c, q, v in zip(_C, self.q + h * _A @ V, V)]
-            change = lu_solve(factors, (np.array([a for a, _ in found]) - A).ravel(), check_finite=False)
-            A += change.reshape(A.shape)
-            allowed = self.tolerance * max(abs(V).max(), 1e-2 / h)
-            size = h * abs(_A @ change.reshape(A.shape)).max() / allowed
-            if size < 0.1 or not size < 0.7 * last:
+            stages = list(zip(self.time + h * _C, self.q + h * _A @ V, V))
+            found = [self._dynamics(*stage) for stage in stages]
+            residual, allowed = (
+                (np.array([a for a, _ in found]) - A).ravel(),
+                self.tolerance * max(abs(V).max(), 1e-2 / h),
+            )
+            for fresh in (False, True):
+                if fresh:  # the stiff direction turns with the mechanism, so each stage needs its own slopes
+                    factors = factorise(np.array([self._slopes(*stage, a) for stage, (a, _) in zip(stages, found)]))
+                    refreshes += 1
+                change = lu_solve(factors, residual, check_finite=False).reshape(A.shape)
+                size = h * abs(_A @ change).max() / allowed
+                if size < max(0.05 * last, 3.0) or refreshes > 3:
+                    break
+            A += change
+            if size < 0.3 or (iteration > 3 and not size < 0.7 * last):
                 break
             last = size
         V = self.v + h * _A @ A
@@ -88,7 +103,7 @@ class Implicit:
         self._angles = stepper.W[stepper.angle_slots, 0].copy()
         self._settle(stepper.clock, *stepper.W[1 : n + 1, :2].T.copy())
         while self.paying and self.time < end and len(table) < room:
-            slopes, error = self._slopes(), np.inf
+            slopes, error = self._slopes(self.time, self.q, self.v, self.a), np.inf
             while not error <= 1 and self.paying:
                 h = (self.time + min(self.h, 2 * (end - self.time) + self.series_step)) - self.time
                 V, guards, error = self._collocate(h, slopes)
