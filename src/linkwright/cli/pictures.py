@@ -1,3 +1,178 @@
 """The commands plot and export."""
 
-COMMANDS = ()
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from linkwright.cli.options import File, Json, Set, open_model, print_json, progress_bar, spare
+from linkwright.errors import ModelError
+
+if TYPE_CHECKING:
+    from linkwright.model.model import Model
+    from linkwright.results.motion import Motion
+
+Text = str | None
+Duration = Annotated[Text, typer.Option(metavar="TIME", help="Simulate for this long, in place of a sweep.")]
+Drive = Annotated[Text, typer.Option(metavar="NAME", help="The drive to sweep; the first by default.")]
+From = Annotated[Text, typer.Option("--from", metavar="VALUE", help="Where the sweep begins.")]
+To = Annotated[Text, typer.Option("--to", metavar="VALUE", help="Where the sweep ends.")]
+Steps = Annotated[int | None, typer.Option(metavar="N", help="Draw through N + 1 rows; 720 by default.")]
+Trace = Annotated[list[str] | None, typer.Option(metavar="POINT", help="Draw this point's path. Repeatable.")]
+STEPS = 720
+
+
+def plot(
+    file: File,
+    names: Annotated[
+        list[str] | None,
+        typer.Argument(
+            metavar="[COLUMN]...", help="Names, patterns such as 'rod.*', or expressions.", show_default=False
+        ),
+    ] = None,
+    output: Annotated[
+        Path | None,
+        typer.Option("--output", "-o", metavar="PATH", help="A .png, .svg, .pdf or .gif; NAME.png by default."),
+    ] = None,
+    columns: Annotated[list[str] | None, typer.Option("--columns", "-c", metavar="NAMES", help="More columns.")] = None,
+    x: Annotated[
+        Text, typer.Option("--x", metavar="COLUMN", help="What goes across; the drive or time by default.")
+    ] = None,
+    duration: Duration = None,
+    drive: Drive = None,
+    start: From = None,
+    stop: To = None,
+    steps: Steps = None,
+    static: Annotated[bool, typer.Option("--static", help="Sweep without inertia and viscous damping.")] = False,
+    mechanism: Annotated[
+        bool | None, typer.Option(help="Draw it; by default in a GIF, or if no column is named.", show_default=False)
+    ] = None,
+    no_curves: Annotated[bool, typer.Option("--no-curves", help="Draw the mechanism alone.")] = False,
+    pose: Annotated[
+        Text, typer.Option(metavar="VALUE", help="Draw the mechanism at this value of the drive or time.")
+    ] = None,
+    trace: Trace = None,
+    view: Annotated[
+        tuple[float, float] | None, typer.Option(metavar="AZIMUTH ELEVATION", help="For a spatial model, in degrees.")
+    ] = None,
+    title: Annotated[Text, typer.Option(metavar="TEXT", help="In place of the model's name.")] = None,
+    size: Annotated[tuple[float, float] | None, typer.Option(metavar="WIDTH HEIGHT", help="In inches.")] = None,
+    dpi: Annotated[float | None, typer.Option(metavar="N", help="Pixels to the inch; 150, or 100 in a GIF.")] = None,
+    seconds: Annotated[float, typer.Option(metavar="N", help="How long a GIF lasts.")] = 4.0,
+    changes: Set = None,
+    json: Json = False,
+) -> None:
+    """Curves and the mechanism, as PNG, SVG, PDF or an animated GIF."""
+    output = output or Path(f"{file.stem}.png")
+    spare(file, output)
+    model = open_model(file, changes)
+    from linkwright import plots
+
+    plots.saving.format_of(output)
+    subject, notes = _subject(model, duration, steps, drive=drive, start=start, stop=stop, static=static)
+    picture = plots.plot(
+        subject,
+        *(names or []),
+        *(columns or []),
+        x=x,
+        output=output,
+        mechanism=mechanism,
+        curves=not no_curves,
+        pose=pose,
+        trace=trace or None,
+        view=view,
+        title=title,
+        size=size,
+        dpi=dpi,
+        seconds=seconds,
+    )
+    _tell({"path": str(output), "columns": picture.columns, "notes": [*notes, *picture.notes]}, json)
+
+
+def export(
+    file: File,
+    output: Annotated[
+        Path | None, typer.Option("--output", "-o", metavar="PATH", help="A .dxf, .svg, or .xml for MJCF.")
+    ] = None,
+    format: Annotated[
+        Text, typer.Option(metavar="NAME", help="dxf, svg or mjcf; by default the output's ending.")
+    ] = None,
+    parts: Annotated[bool, typer.Option("--parts", help="Lay the links side by side, for cutting.")] = False,
+    width: Annotated[Text, typer.Option(metavar="LENGTH", help="Of the links.")] = None,
+    hole: Annotated[Text, typer.Option(metavar="LENGTH", help="The diameter of the holes.")] = None,
+    unit: Annotated[Text, typer.Option(metavar="NAME", help="The drawing's unit; by default the file's.")] = None,
+    plane: Annotated[Text, typer.Option(metavar="NAME", help="Draw a spatial model as seen on xy, xz or yz.")] = None,
+    trace: Trace = None,
+    duration: Duration = None,
+    drive: Drive = None,
+    start: From = None,
+    stop: To = None,
+    steps: Steps = None,
+    without: Annotated[
+        list[str] | None, typer.Option(metavar="KEY", help="Leave out a part that MJCF cannot hold. Repeatable.")
+    ] = None,
+    timestep: Annotated[Text, typer.Option(metavar="TIME", help="MuJoCo's time step.")] = None,
+    changes: Set = None,
+    json: Json = False,
+) -> None:
+    """DXF or SVG at true scale, or MJCF for MuJoCo."""
+    if output is None and format is None:
+        raise ModelError("Say what to write: --output with a name that ends in .dxf, .svg or .xml, or --format.")
+    model = open_model(file, changes)
+    from linkwright import exports
+
+    kind = exports.format_of(output or "", format)
+    output = output or Path(f"{file.stem}.{'xml' if kind == 'mjcf' else kind}")
+    spare(file, output)
+    if kind == "mjcf" and any(option is not None for option in (duration, steps, drive, start, stop)):
+        raise ModelError(
+            "MJCF holds the model and no motion, so it takes no --duration, --drive, --from, --to or --steps."
+        )
+    subject, notes = _subject(model, duration, steps, drive=drive, start=start, stop=stop)
+    written = exports.export(
+        subject,
+        output,
+        format=kind,
+        parts=parts,
+        trace=trace or None,
+        width=width,
+        hole=hole,
+        unit=unit,
+        plane=plane,
+        without=without or (),
+        timestep=timestep,
+    )
+    _tell(written.to_dict() | {"notes": [*notes, *written.notes]}, json)
+
+
+def _subject(model: "Model", duration: Text, steps: int | None, **sweeping: Any) -> tuple["Model | Motion", list[str]]:
+    """The motion that the options ask for, and notes on it. With no such option, the model itself."""
+    from linkwright.analyses.record import row_count
+    from linkwright.analyses.simulate import simulate
+    from linkwright.analyses.sweep import sweep
+    from linkwright.scene.showing import default_motion
+
+    count = STEPS if steps is None else row_count(steps) - 1
+    if any(sweeping.values()):
+        if duration is not None:
+            raise ModelError(
+                "--duration asks for a simulation, and --drive, --from, --to and --static for a sweep. Choose one."
+            )
+        return sweep(model, steps=count, **sweeping), []
+    if duration is not None:
+        with progress_bar("Simulating") as progress:
+            return simulate(model, duration=duration, steps=count, progress=progress), []
+    motion, notes = (None, []) if steps is None else default_motion(model, count)
+    return (model, []) if motion is None else (motion, notes)
+
+
+def _tell(fields: dict[str, Any], json: bool) -> None:
+    from linkwright.results.text import paragraph, printable
+
+    if json:
+        print_json(fields)
+    else:
+        print(printable("\n".join([f"Wrote {fields['path']}", *map(paragraph, fields["notes"])])))
+
+
+COMMANDS = (plot, export)

@@ -1,0 +1,130 @@
+"""Columns against the drive, time or another column: a panel for each unit."""
+
+from collections.abc import Sequence
+from itertools import cycle
+
+import numpy as np
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.lines import Line2D
+from matplotlib.ticker import MaxNLocator
+
+from linkwright import dimensions as dim
+from linkwright.plots.series import Series, broken, limits, row_order
+from linkwright.plots.style import COLOURS, GREY, INK, labelled, short
+from linkwright.results.motion import Motion
+
+_FEW_ROWS = 25  # so few are marked one by one, since the line between them is a guess
+
+
+def grouped(series: Sequence[Series]) -> list[list[Series]]:
+    groups: dict[str, list[Series]] = {}
+    for each in series:
+        groups.setdefault(each.unit, []).append(each)
+    return list(groups.values())
+
+
+class Curves:
+    def __init__(self, motion: Motion, x: Series, groups: Sequence[Sequence[Series]], panels: Sequence[Axes]) -> None:
+        assert motion.abscissa is not None
+        self.x, self.along = x, motion.abscissa.values[row_order(motion)]
+        self.rank = row_order(motion).argsort()
+        self.direct = x.name == motion.abscissa.name
+        self.pairs = list(zip(panels, groups))
+        self._dots: list[tuple[Line2D, Series]] = []
+        for axes, group in self.pairs:
+            self._draw(axes, group)
+        panels[-1].set_xlabel(labelled(x.name, x.unit))
+        self.event_keys = self._mark_events(motion)
+
+    def _draw(self, axes: Axes, group: Sequence[Series]) -> None:
+        x, lines = self.x, []
+        for i, each in enumerate(group):
+            xs, ys = broken(x, each)
+            known = np.pad(np.isfinite(xs + ys), 1)
+            marked = known[1:-1] & (~(known[:-2] | known[2:]) | (len(x.values) <= _FEW_ROWS))
+            dashes = ("-", "--", ":", "-.")[i // len(COLOURS) % 4]
+            style = {"marker": "o", "markersize": 3.5, "markevery": marked.tolist()} if marked.any() else {}
+            lines += axes.plot(xs, ys, color=COLOURS[i % len(COLOURS)], linestyle=dashes, linewidth=1.6, **style)
+            lines[-1].set_label(each.name)
+        names = [short(each.name, 40) + _remark(each) for each in group]
+        axes.set_ylabel(labelled(group[0].name if len(group) == 1 else "", group[0].unit))
+        if len(group) > 1 or _remark(group[0]):
+            columns = max(1, min(5, 70 // (6 + max(map(len, names)))))
+            axes.legend(lines, names, loc="lower left", bbox_to_anchor=(0, 1), ncols=columns, borderaxespad=0.2)
+        axes.grid(True)
+        axes.set_axisbelow(True)
+        if not self.direct and x.dimension == group[0].dimension == dim.LENGTH and _is_path(x, group):
+            axes.set_aspect("equal", adjustable="datalim")
+            return
+        if span := limits(group):
+            axes.set_ylim(span)
+        else:
+            axes.set_yticks([])
+            axes.text(0.5, 0.5, "undetermined", color=GREY, ha="center", va="center", transform=axes.transAxes)
+        if self.direct and np.ptp(x.values):
+            axes.set_xlim(x.values[0], x.values[-1])
+        elif span := limits([x]):
+            axes.set_xlim(span)
+        for axis, each in ((axes.xaxis, x), (axes.yaxis, group[0])):
+            if each.dimension == dim.ANGLE and 120 < np.ptp(axis.get_view_interval()) < 800:
+                axis.set_major_locator(MaxNLocator(9 if each is x else 6, steps=[1, 3, 4.5, 6, 9, 10]))
+
+    def _mark_events(self, motion: Motion) -> dict[str, Artist]:
+        """Returns a key to the marks."""
+        kinds: dict[str, list[float]] = {}
+        for event in motion.events:
+            name = event.get("name", "")
+            label = name if event["kind"] == "event" else f"{event['kind']}: {name}" if name else event["kind"]
+            kinds.setdefault(short(label, 40), []).append(event["at"])
+        keys: dict[str, Artist] = {}
+        for (label, places), shape in zip(kinds.items(), cycle("vDso^PX*")):
+            xs = np.interp(places, self.along, self.x.values)
+            look = {"marker": shape, "markersize": 5, "color": INK, "markerfacecolor": "white", "linestyle": ""}
+            for axes, group in self.pairs:
+                if self.direct:
+                    tall = axes.get_xaxis_transform()
+                    axes.vlines(xs, 0, 1, transform=tall, colors=GREY, linewidths=0.8, linestyles="dashed", zorder=1.5)
+                    marks = Line2D(xs, np.ones(len(xs)), transform=tall, clip_on=False, **look)  # type: ignore[arg-type]
+                else:
+                    ys = np.ravel([np.interp(places, self.along, each.values) for each in group])
+                    marks = Line2D(np.tile(xs, len(group)), ys, **look)  # type: ignore[arg-type]
+                marks.set(label=label, zorder=3, in_layout=False)
+                keys[label] = axes.add_artist(marks)
+        return keys
+
+    def show(self, row: int) -> list[Artist]:
+        """Put a dot on each curve at a row of the motion."""
+        if not self._dots:
+            for axes, group in self.pairs:
+                for i, each in enumerate(group):
+                    dot = Line2D([], [], marker="o", color=COLOURS[i % len(COLOURS)], markeredgecolor="white", zorder=4)
+                    axes.add_artist(dot)
+                    self._dots.append((dot, each))
+        for dot, each in self._dots:
+            dot.set_data([self.x.values[self.rank[row]]], [each.values[self.rank[row]]])
+        return [dot for dot, _ in self._dots]
+
+
+def _remark(series: Series) -> str:
+    return " (undetermined)" if np.isnan(series.values).all() else " (unbounded)" if series.unbounded else ""
+
+
+def _is_path(x: Series, group: Sequence[Series]) -> bool:
+    """Whether these are two coordinates of a point, whose path should keep its shape."""
+    return all(each.name[-2:] in (".x", ".y", ".z") and each.name[:-2] == x.name[:-2] for each in (x, *group))
+
+
+def draw_bars(groups: Sequence[Sequence[Series]], panels: Sequence[Axes]) -> None:
+    """A motion of one row has values, and no curves."""
+    for axes, group in zip(panels, groups):
+        values = [float(each.values[0]) for each in group]
+        bars = axes.barh(range(len(group)), np.nan_to_num(values), height=0.6, color=COLOURS[0])
+        axes.bar_label(
+            bars, [_remark(s).strip(" ()") if x != x else f"{x:.6g}" for s, x in zip(group, values)], padding=3
+        )
+        axes.set_yticks(range(len(group)), [short(each.name, 40) for each in group], color=INK)
+        axes.axvline(0, color=GREY, linewidth=0.8)
+        axes.use_sticky_edges = False
+        axes.margins(x=0.2)
+        axes.set(xlabel=group[0].unit, ylim=(len(group) - 0.3, -0.7))

@@ -1,0 +1,210 @@
+"""`plot`: the mechanism, curves of its quantities, or both."""
+
+import io
+import math
+import os
+import textwrap
+from collections.abc import Sequence
+from functools import partial
+from numbers import Real
+
+import matplotlib
+import numpy as np
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from linkwright import scene as scenes
+from linkwright.analyses.assembly import assemble
+from linkwright.errors import AnalysisError, ModelError
+from linkwright.model.model import Model
+from linkwright.plots import saving
+from linkwright.plots.curves import Curves, draw_bars, grouped
+from linkwright.plots.drawing import Drawing
+from linkwright.plots.poses import film_rows, row_at, start_row
+from linkwright.plots.series import Series, main_columns, picked, series_of
+from linkwright.plots.spatial import VIEW
+from linkwright.plots.style import GREY, RC, short
+from linkwright.results.motion import Motion
+from linkwright.scene.showing import default_motion
+from linkwright.scene.tracing import traced_points
+
+PANELS = 8
+STEPS = 720  # where no motion is given
+_CAPTION: dict = {"loc": "left", "size": 9, "color": GREY}
+
+
+class Picture(Figure):
+    """A figure that shows itself in a notebook, whether or not pyplot is in use."""
+
+    columns: Sequence[str] = ()
+    notes: Sequence[str] = ()  # why there is no motion, or why it ends early
+
+    def _repr_png_(self) -> tuple[bytes, dict[str, int]]:
+        buffer = io.BytesIO()
+        self.savefig(buffer, format="png", dpi=180, facecolor="white")
+        return buffer.getvalue(), {"width": round(90 * self.get_figwidth())}
+
+
+def plot(
+    subject: Motion | Model,
+    /,
+    *columns: str,
+    x: str | None = None,
+    output: str | os.PathLike[str] | None = None,
+    mechanism: bool | None = None,
+    curves: bool = True,
+    pose: float | str | None = None,
+    trace: str | Sequence[str] | None = None,
+    view: Sequence[float] | None = None,
+    title: str | None = None,
+    size: Sequence[float] | None = None,
+    dpi: float | None = None,
+    seconds: float = 4.0,
+    show: bool = False,
+) -> Picture:
+    """A Matplotlib figure of a motion, in the file's units. A model is swept or simulated first, as suits it.
+
+    `columns` are names, patterns or expressions, drawn against `x`: by default the drive or time. With none, the main
+    ones are drawn beside the mechanism. `output` writes a PNG, SVG, PDF or animated GIF, and `show` opens a window.
+
+    The mechanism is drawn at the row nearest `pose`, with the paths of the points in `trace`; a spatial one is seen
+    from `view`, an azimuth and an elevation in degrees. `size` is in inches, and a GIF lasts `seconds`.
+    """
+    film = output is not None and saving.format_of(output) == "gif"
+    dpi = _numbers("dpi", [(100 if film else 150) if dpi is None else dpi], 1, 20, 2400)[0]
+    frames = round(saving.FRAME_RATE * _numbers("seconds", [seconds], 1, 0.1, 60)[0]) if film else 1
+    azimuth, elevation = _numbers("view", VIEW if view is None else view, 2, -360, 360)
+    if not isinstance(subject, Motion | Model):
+        raise ModelError(f"plot takes a model, or the result of sweep or simulate, not {type(subject).__name__}.")
+    motion, notes = (subject, []) if isinstance(subject, Motion) else default_motion(subject, STEPS)
+    model = subject.model if isinstance(subject, Motion) else subject
+    moves = motion is not None and len(motion) > 1
+    if (motion is None and (columns or x or pose is not None)) or (film and not moves):
+        raise AnalysisError(" ".join([f"There is no motion to {'animate' if film else 'plot'}.", *notes]))
+    across, groups = _columns(motion, columns, x) if motion is not None and curves else (None, [])
+    drawn = (
+        (not columns or film or pose is not None or trace is not None or not curves) if mechanism is None else mechanism
+    )
+    if not drawn and not groups:
+        raise ModelError("There is nothing to plot. Name a column, or keep the mechanism in the picture.")
+    inches = _numbers("size", size, 2, 2, 100) if size is not None else _fitting_size(drawn, groups)
+    saving.check_size(inches, dpi, frames)
+
+    with matplotlib.rc_context(RC):
+        figure = _new_figure(inches, dpi if film else 100, show)
+        figure.columns, figure.notes = [each.name for group in groups for each in group], notes
+        stage, panels = _lay_out(figure, drawn, len(groups), shared=moves)
+        if heading := model.name if title is None else title:
+            figure.suptitle(short(heading, int(9 * inches[0])), x=0.012, ha="left", size=12, weight="bold")
+        lines = _draw_columns(figure, panels, motion, across, groups)
+        row, rows, drawing = 0, np.zeros(1, int), None
+        if drawn or film:
+            scene = scenes.of_model(model) if motion is None else scenes.of_motion(motion)
+            if motion is not None:
+                row = start_row(model, scene) if pose is None else row_at(motion, pose)
+                rows = film_rows(motion, scene, frames) if film else np.array([row])
+            if stage is not None:
+                drawing = Drawing(stage, model, scene, traced_points(scene, trace), (azimuth, elevation), rows)
+                _explain(stage, notes)
+        pose_at = partial(_pose, motion, drawing, lines if drawn or film else None)
+        if film and output is not None:
+            saving.save_gif(figure, output, rows, pose_at)
+        pose_at(row)
+        if output is not None and not film:
+            saving.save_still(figure, output, dpi)
+    if show:
+        from matplotlib import pyplot
+
+        pyplot.show()
+    return figure
+
+
+def sketch(model: Model) -> Picture:
+    """The start pose alone. If the model does not assemble, the nearest pose with its gap, and the reason."""
+    notes = []
+    try:
+        assemble(model)
+    except AnalysisError as error:
+        notes.append(str(error))
+    with matplotlib.rc_context(RC):
+        figure = _new_figure([6.0, 4.2], 100, windowed=False)
+        stage = figure.add_subplot()
+        Drawing(stage, model, scenes.of_model(model), [], VIEW, np.zeros(1, int)).show(0)
+        _explain(stage, notes)
+    return figure
+
+
+def _draw_columns(
+    figure: Figure, panels: list[Axes], motion: Motion | None, across: Series | None, groups: list[list[Series]]
+) -> Curves | None:
+    if motion is None or across is None or not groups:
+        draw_bars(groups, panels)
+        return None
+    lines = Curves(motion, across, groups, panels)
+    if keys := lines.event_keys:
+        figure.legend(keys.values(), keys.keys(), loc="outside lower right", ncols=min(len(keys), 4))
+    return lines
+
+
+def _pose(motion: Motion | None, drawing: Drawing | None, lines: Curves | None, row: int) -> list[Artist]:
+    """Bring a figure to a row. Returns what moved."""
+    moved = [*(drawing.show(row) if drawing else ()), *(lines.show(row) if lines else ())]
+    if drawing is not None and motion is not None and (along := motion.abscissa) is not None:
+        value = along.values[row] * (abs(along.values[row]) > 1e-12 * max(abs(along.values).max(), 1e-9))
+        caption = f"{short(along.name, 40)} = {motion.model.units.show(value, along.dimension, 4)}"
+        moved.append(drawing.axes.set_title(caption, **_CAPTION))
+    return moved
+
+
+def _explain(stage: Axes, notes: list[str]) -> None:
+    stage.set_title(textwrap.fill(short(" ".join(notes), 400), 80), **_CAPTION)
+
+
+def _numbers(name: str, given: Sequence[float], count: int, low: float, high: float) -> list[float]:
+    values = list(given) if isinstance(given, Sequence | np.ndarray) else []
+    if len(values) != count or not all(isinstance(x, Real) and low <= x <= high for x in values):
+        shown = values[0] if count == len(values) == 1 else given
+        raise ModelError(
+            f"{name} must be {'a number' if count == 1 else 'two numbers'} from {low} to {high}, not {shown!r}."
+        )
+    return list(map(float, values))
+
+
+def _columns(motion: Motion, columns: Sequence[str], x: str | None) -> tuple[Series | None, list[list[Series]]]:
+    """What goes across, if there are rows to go along, and the curves of each panel."""
+    names, across = picked(motion, columns), None
+    if motion.abscissa is not None and len(motion) > 1:
+        (across,) = series_of(motion, [motion.abscissa.name if x is None else motion.model.measure(x).text])
+        if np.isnan(across.values).all():
+            raise AnalysisError(f"{across.name} has no value along this motion, so nothing can be drawn against it.")
+        names = names or main_columns(motion, across.name)
+    groups = grouped(series_of(motion, names)) if names else []
+    if len(groups) > PANELS:
+        raise ModelError(f"These columns have {len(groups)} units, and a figure holds {PANELS} panels at most.")
+    return across, groups
+
+
+def _fitting_size(drawn: bool, groups: list[list[Series]]) -> list[float]:
+    height = 2.0 + sum(1.5 + 0.18 * math.ceil(len(group) / 4) for group in groups)
+    return [11.0 if drawn and groups else 7.0, round(max(height, 5.2 if drawn else 4.2), 1)]
+
+
+def _new_figure(inches: list[float], dpi: float, windowed: bool) -> Picture:
+    if not windowed:
+        return Picture(figsize=(inches[0], inches[1]), dpi=dpi, layout="constrained")
+    from matplotlib import pyplot
+
+    figure = pyplot.figure(figsize=(inches[0], inches[1]), dpi=dpi, layout="constrained", FigureClass=Picture)
+    assert isinstance(figure, Picture)
+    return figure
+
+
+def _lay_out(figure: Figure, drawn: bool, count: int, shared: bool) -> tuple[Axes | None, list[Axes]]:
+    grid = figure.add_gridspec(max(count, 1), drawn + bool(count), wspace=0.05)
+    stage, panels = figure.add_subplot(grid[:, 0]) if drawn else None, list[Axes]()
+    for i in range(count):
+        panels.append(figure.add_subplot(grid[i, -1], sharex=panels[0] if panels and shared else None))
+        panels[-1].tick_params(labelbottom=i == count - 1 or not shared)
+    figure.align_ylabels(panels)
+    return stage, panels

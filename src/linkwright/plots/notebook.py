@@ -1,0 +1,56 @@
+"""What a model and a result show in a notebook: a picture over the text that the command would print."""
+
+import base64
+from html import escape
+
+from linkwright import dimensions as dim
+from linkwright.errors import LinkwrightError, listing
+from linkwright.model.model import Model
+from linkwright.model.parts import GROUND
+from linkwright.plots.figure import Picture, plot, sketch
+from linkwright.results.check import Check
+from linkwright.results.motion import Motion
+from linkwright.results.text import describe_check, describe_motion, printable
+
+BODIES, ROWS = 200, 20_000  # beyond these a picture would keep the notebook waiting, so there is only the text
+
+
+def model_html(model: Model) -> str:
+    """It runs no analysis beyond assembly."""
+    mechanism, units = model.mechanism, model.units
+    parameters = [
+        f"{name} = {units.show(value, term.dimension) if term.typed and term.dimension != dim.NUMBER else f'{value:g}'}"
+        for (name, value), term in zip(model.parameters.items(), mechanism.parameters.values())
+    ]
+    parts = {"Bodies": [name for name in mechanism.bodies if name != GROUND], "Parameters": parameters}
+    for kind in ("joints", "constraints", "drives", "loads", "springs", "stops"):
+        parts[kind.capitalize()] = list(getattr(mechanism, kind))
+    lines = [f"{model.name or 'Mechanism'} ({'spatial' if mechanism.spatial else 'planar'})", ""]
+    return _card(
+        _sketch(model), "\n".join(lines + [f"{kind}: {listing(names)}" for kind, names in parts.items() if names])
+    )
+
+
+def check_html(check: Check) -> str:
+    return _card(_sketch(check.model), describe_check(check))
+
+
+def motion_html(motion: Motion) -> str:
+    small = len(motion.model.mechanism.bodies) <= BODIES and len(motion) <= ROWS
+    try:
+        return _card(plot(motion, title="") if small else None, describe_motion(motion))
+    except LinkwrightError as error:  # columns are worked out only now, and one may have no value
+        return _card(None, f"{motion!r}\n{error}")
+
+
+def _sketch(model: Model) -> Picture | None:
+    return sketch(model) if len(model.mechanism.bodies) <= BODIES else None
+
+
+def _card(picture: Picture | None, text: str) -> str:
+    image = ""
+    if picture is not None:
+        png, shown = picture._repr_png_()
+        source = f"data:image/png;base64,{base64.b64encode(png).decode()}"
+        image = f'<img alt="The mechanism" width="{shown["width"]}" style="max-width:100%" src="{source}">'
+    return f'<div class="linkwright">{image}<pre style="overflow-x:auto">{escape(printable(text))}</pre></div>'

@@ -1,0 +1,43 @@
+"""Which rows of a motion to draw."""
+
+import numpy as np
+
+from linkwright import scene as scenes
+from linkwright.errors import ModelError
+from linkwright.model.model import Model
+from linkwright.results.motion import Motion
+from linkwright.scene import Scene
+
+
+def _distances(scene: Scene, other: Scene) -> np.ndarray:
+    """By row: how far the points and axes are from those of the other scene's first row, beside the size."""
+    points = [np.linalg.norm(path - other.points[name][0], axis=1) / scene.size for name, path in scene.points.items()]
+    lines = [np.linalg.norm(scene.frames[b].axes - other.frames[b].axes[0], axis=(1, 2)) for b in scene.bodies]
+    return np.asarray(np.max(points, axis=0) + (0 if scene.spatial else np.max(lines, axis=0, initial=0)))
+
+
+def start_row(model: Model, scene: Scene) -> int:
+    """The row nearest the start pose, since a sweep from limit to limit begins at an ugly one."""
+    return int(np.nanargmin(np.round(_distances(scene, scenes.of_model(model)), 6)))
+
+
+def row_at(motion: Motion, pose: float | str) -> int:
+    if (along := motion.abscissa) is None:
+        raise ModelError("pose: a structure has only one.")
+    value, low, high = motion.model.value("pose", pose, along.dimension), along.values.min(), along.values.max()
+    if not low - 1e-4 * (high - low) <= value <= high + 1e-4 * (high - low):
+        ends = " to ".join(motion.model.units.show(end, along.dimension) for end in (low, high))
+        raise ModelError(f"pose: {pose} is outside this motion, in which {along.name} goes from {ends}.")
+    return int(abs(along.values - value).argmin())
+
+
+def film_rows(motion: Motion, scene: Scene, frames: int) -> np.ndarray:
+    """A row for each frame. A cycle loops without a stutter, and any other sweep goes there and back."""
+    last = scene.rows - 1
+    if motion.abscissa is not None and motion.abscissa.name == "t":
+        shares = np.linspace(0, 1, frames)
+    elif _distances(scene, scene)[-1] < 1e-6:
+        shares = np.arange(frames) / frames
+    else:
+        shares = 1 - abs(1 - 2 * np.arange(frames) / frames)
+    return np.round(shares * last).astype(int)
