@@ -125,7 +125,8 @@ def test_a_table_is_read_as_spreadsheets_save_it(folder, text):
     [
         ("0,1\n90,2", "no header row with the columns angle and torque"),
         ("angle,torque\n0,1\n90,n/a", "line 3: 'n/a' is not a number"),
-        ("angle,torque\n0,1\n90,", "line 3"),
+        ("angle,torque\n0,1\n90,", "line 3: a cell is empty"),
+        ('angle,torque\n0,1\n90,"1,250.5"', "separators for thousands"),
         ("angle,torque\n0,1,5\n90,2", "line 2: more cells than headings"),
         ("angle;torque\n0;1,500\n90;2,000", "line 2: the comma in 1,500 could mark decimals or thousands"),
         ("angle (rad),torque\n0,1\n90,2", "in rad by its heading, not in deg"),

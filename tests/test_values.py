@@ -67,7 +67,9 @@ def test_a_value_is_read_in_si(text, expected):
     assert value_of(text) == pytest.approx(expected, rel=1e-14)
 
 
-@pytest.mark.parametrize("name", ["sin", "cos", "tan", "asin", "acos", "atan", "sinh", "cosh", "tanh", "exp", "log", "sqrt"])
+@pytest.mark.parametrize(
+    "name", ["sin", "cos", "tan", "asin", "acos", "atan", "sinh", "cosh", "tanh", "exp", "log", "sqrt"]
+)
 def test_each_function_and_its_slope_along_a_motion(name):
     exact = getattr(math, name)
     outputs = {"y": f"{name}(lever.angle)", "slope": "rate(y, lever.angle)"}

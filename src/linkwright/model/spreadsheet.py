@@ -65,8 +65,13 @@ def _columns(path: Path, rows: list[list[str]], header: int, places: list[int]) 
             raise ModelError(f"{path.name}, line {number}: more cells than headings. Are there decimal commas?")
         cells += [(number, row[i].replace("−", "-") if i < len(row) else "") for i in places]
     for number, cell in cells:
+        if not cell:
+            raise ModelError(f"{path.name}, line {number}: a cell is empty. Fill it in, or remove the row")
         if not _NUMBER.fullmatch(cell) or not abs(float(cell.replace(",", "."))) < 1e100:
-            raise ModelError(f"{path.name}, line {number}: {cell!r:.40} is not a number. Units go in the heading")
+            raise ModelError(
+                f"{path.name}, line {number}: {cell!r:.40} is not a number such as -1250.5. "
+                "Leave out separators for thousands, and put units in the heading, as in 'angle (deg)'"
+            )
     if commas := [(number, cell) for number, cell in cells if "," in cell]:
         if all(_THOUSANDS.fullmatch(cell) for _, cell in commas) or any("." in cell for _, cell in cells):
             raise ModelError(

@@ -1,0 +1,24 @@
+"""The model reference and the published JSON Schema follow the code."""
+
+import runpy
+from pathlib import Path
+
+from linkwright.joints import JOINT_TYPES
+from linkwright.model import schema, terms
+from linkwright.model.section import Section
+
+ROOT = Path(__file__).parents[1]
+PAGE = (ROOT / "docs" / "model.md").read_text(encoding="utf-8")
+
+
+def test_the_written_files_are_up_to_date():
+    texts = runpy.run_path(str(ROOT / "tools" / "reference.py"))["texts"]()
+    stale = [path.name for path, text in texts.items() if path.read_text(encoding="utf-8") != text]
+    assert not stale, "Run: python tools/reference.py"
+
+
+def test_the_page_covers_every_section_joint_type_and_function():
+    sections = [kind.__name__ for kind in Section.__subclasses__() if kind.__module__ == schema.__name__]
+    assert [name for name in sections if f"<!-- table: {name} -->" not in PAGE] == []
+    assert [name for name in JOINT_TYPES if PAGE.count(f"| `{name}` |") < 2] == []
+    assert [name for name in terms.ARITY if f"`{name}" not in PAGE] == []

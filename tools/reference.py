@@ -1,0 +1,68 @@
+"""Writes linkwright.schema.json, and the tables in docs/model.md that stand between `<!-- table: ... -->` marks.
+
+Run it after changing a key of the model file or a limit: python tools/reference.py
+"""
+
+import json
+import re
+from pathlib import Path
+
+from linkwright import files, limits
+from linkwright.joints import JOINT_TYPES
+from linkwright.model import schema
+
+ROOT = Path(__file__).parents[1]
+_MARKED = re.compile(r"(<!-- table: (\w+) -->\n).*?(<!-- end -->)", re.DOTALL)
+
+
+def _code(names: tuple[str, ...]) -> str:
+    return ", ".join(f"`{name}`" for name in names)
+
+
+def _keys(section: str) -> list[tuple[str, ...]]:
+    rows = [("key", "meaning")]
+    for name, field in getattr(schema, section).model_fields.items():
+        rows.append((f"`{name}`", field.description + " Required." * field.is_required()))
+    return rows
+
+
+def _joints() -> list[tuple[str, ...]]:
+    rows = [("type", "needs", "may have", "own quantities", "models")]
+    for name, kind in JOINT_TYPES.items():
+        needs = _code(kind.needs) + f"; in space, {_code(kind.needs_in_space)}" * bool(kind.needs_in_space)
+        where = "both" if kind.in_plane and kind.in_space else "planar" if kind.in_plane else "spatial"
+        rows.append((f"`{name}`", needs, _code(kind.may), _code(kind.measures), where))
+    return rows
+
+
+def _limits() -> list[tuple[str, ...]]:
+    return [
+        ("what", "at most"),
+        ("A model file or a CSV table", f"{limits.FILE_BYTES // 10**6} MB"),
+        ("Bodies", f"{limits.BODIES:,}"),
+        ("An expression", f"{limits.EXPRESSION_LENGTH:,} characters, nested {limits.EXPRESSION_DEPTH} deep"),
+        ("`--steps`, or values of `--at`", f"{limits.ROWS:,}"),
+        ("Rows times columns in one table", f"{limits.CELLS:,}"),
+        ("The search for a cycle or a limit position", f"{limits.TURNS} turns, or sizes of the mechanism"),
+        ("One sweep", f"{limits.PATH_STEPS:,} series steps"),
+    ]
+
+
+def _table(mark: re.Match[str]) -> str:
+    heading, *rows = {"joints": _joints, "limits": _limits}.get(mark[2], lambda: _keys(mark[2]))()
+    lines = [f"| {' | '.join(row)} |\n" for row in (heading, ("---",) * len(heading), *rows)]
+    return mark[1] + "".join(lines) + mark[3]
+
+
+def texts() -> dict[Path, str]:
+    """Each file, and what it should hold."""
+    page = ROOT / "docs" / "model.md"
+    return {
+        page: _MARKED.sub(_table, page.read_text(encoding="utf-8")),
+        ROOT / "linkwright.schema.json": json.dumps(schema.json_schema(), indent=2) + "\n",
+    }
+
+
+if __name__ == "__main__":
+    for path, text in texts().items():
+        files.write_text(path, text)
