@@ -52,7 +52,17 @@ class Crossings:
     def _root(self, fitted: Panels, after: int) -> float:
         panel, mark = np.divmod([after], len(GRID))
         with np.errstate(all="ignore"):
-            return float(fitted.clock(panel, fitted.root(panel, mark, 0.0))[0, 0])
+            x, ends = fitted.root(panel, mark, 0.0), fitted.ends[panel[0]]
+            if fitted.smooth[
+                0, panel[0]
+            ]:  # a last Newton step on the column itself, which has less rounding than its fit
+                places = x + np.array([0.0, -1e-9, 1e-9])
+                sample = Sample(
+                    fitted.trajectory, fitted.step[panel].repeat(3), ends.mean() + np.diff(ends) / 2 * places
+                )
+                here, behind, ahead = sample.values([self.key])[0]
+                x -= np.clip(np.nan_to_num(2e-9 * here / (ahead - behind)), -1e-9, 1e-9)
+            return float(fitted.clock(panel, x)[0, 0])
 
 
 def _differences(system: System) -> dict[str, Scalar]:

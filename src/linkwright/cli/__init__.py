@@ -1,5 +1,6 @@
 """The `linkwright` command. A module holds each family of commands, and imports its analyses only when it runs."""
 
+import io
 import sys
 
 import typer
@@ -21,6 +22,8 @@ for module in (motion, modes, screws, equations, pages, pictures, design, catalo
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a name that the terminal cannot encode must not end the run
+        sys.stdout.reconfigure(errors="replace")
     try:
         app(prog_name="linkwright")
     except LinkwrightError as error:

@@ -126,15 +126,15 @@ def step_length(flow: Flow) -> float:
     if not last + before < math.inf:
         return 0.0
     h = min(flow.state[k.LONGEST], (tolerance / last) ** (1 / N), (tolerance / before) ** (1 / (N - 1)))
+    # A small motion gets as many digits as a large one, down to rounding.
+    amplitude = h * (largest(W, n, 1) + h * largest(W, n, 2))
+    if amplitude < 0.1 and last + before > 0:
+        h *= min(1.0, max(amplitude, 1e-18 / tolerance)) ** (1 / N)
     if last + before > 0:  # terms that are small but still growing say nothing of those to come
         earlier = largest(W, n, N - 4) + largest(W, n, N - 5) / h
         h = min(h, max(1e-3 * h, math.sqrt(math.sqrt(earlier / (last + before / h)))))
     elif flow.options[k.FRESH]:  # t^30 has no terms at all at t = 0
         h *= 1e-6
-    # A small motion gets as many digits as a large one, down to rounding.
-    amplitude = h * (largest(W, n, 1) + h * largest(W, n, 2))
-    if amplitude < 0.1 and last + before > 0:
-        h *= min(1.0, max(amplitude, 1e-18 / tolerance)) ** (1 / N)
     for i in range(len(flow.guards)):
         slot, top = flow.guards[i, 1], N - flow.options[k.DEPTH] + flow.guards[i, 2]
         floor = 1e-14 / abs(flow.constants[flow.guards[i, 0]]) if flow.guards[i, 3] == 1 else 0.0

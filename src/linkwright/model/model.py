@@ -183,8 +183,9 @@ def _parse_toml(text: str) -> dict[str, Any]:
         problem = str(error)
     lines = text.rstrip().split("\n")
     number = int(match[1]) if (match := re.search(r"line (\d+)", problem)) else len(lines)
-    line = lines[min(number, len(lines)) - 1].strip()
+    line = lines[min(number, len(lines)) - 1].strip(" \t")
     hints = {
+        r"\xa0": "It has a no-break space, as text copied from a web page does. Type the spaces again.",
         r"[“”‘’]": 'Use straight quotes (").',
         r"= *-?\d+,\d": "Write decimals with a point, not a comma.",
         r"[=,\[] *-?[\d.]+ *(?!e[-+\d])[A-Za-z°*/]": 'A value with a unit, or an expression, goes in quotes: "40 mm".',

@@ -55,10 +55,11 @@ class Lowering:
         atoms = self._lower(roots)
         while self._without_slopes:
             slot, node = self._without_slopes.pop()
-            for arg, slope in zip(node.args, slopes(node)):
-                if ex.kinds_of(arg) & self.varying:
-                    (c, x), (d, w) = self._lower([arg, slope])
-                    self.instructions[slot].terms.append((c * d, x, w))
+            instruction = self.instructions[slot]
+            for arg, x, slope in zip(node.args, (instruction.a, instruction.b), slopes(node)):
+                if ex.kinds_of(arg) & self.varying:  # a slope comes later on the tape, but is read one order behind
+                    c, w = self._lower([slope])[0]
+                    instruction.terms.append((c, x, w))
         return atoms
 
     def _lower(self, roots: Sequence[Scalar]) -> list[Atom]:
