@@ -60,6 +60,8 @@ def _search(flow: Flow, twists: Floats, falling: bool, reach: float) -> Flow | N
         if moved is None or turned > 40 or _size((moved[0] - home)[system.Q]) > reach:
             return None
         last = (moved[0] - state)[system.Q]
+        if 1e-6 < _size(last) < 0.6 * min(radius, _size(step)):  # spare the next step the same failures
+            radius = 1.2 * _size(last)
         state, bounds = moved
         if twists.any():
             z = linear.changes[: instance.n, :s].T @ last
@@ -77,7 +79,7 @@ def _advance(instance: Instance, state: Floats, bounds: Bounds, step: Floats) ->
     """Take as much of a step as stays nearly straight, and ends at the first stop in its way."""
     system = instance.system
     clear = system.mask("stop") & ~bounds.rows
-    for _ in range(30):
+    for _ in range(12):
         trial = _along(instance, state, bounds, step)
         if (
             trial is not None
@@ -111,10 +113,15 @@ def _along(instance: Instance, state: Floats, bounds: Bounds, step: Floats) -> F
         return step - least_squares(J, J @ step, DEPENDENT) if np.isfinite(J).all() else 0 * step
 
     if rolling.any():
-        from scipy.integrate import solve_ivp
+        from scipy.integrate import DOP853
 
-        path = solve_ivp(allowed, (0, 1), state[system.Q], "DOP853", rtol=1e-13, atol=1e-13, first_step=1)
-        trial[system.Q] = path.y[:, -1]
+        path = DOP853(allowed, 0.0, state[system.Q], 1.0, rtol=1e-13, atol=1e-13, first_step=1.0)
+        for _ in range(6):  # a path that needs more steps bends too much
+            if path.status == "running":
+                path.step()
+        if path.status != "finished":
+            return None
+        trial[system.Q] = path.y
     else:
         trial[system.Q] += step
     return trial if is_closed(instance, settle(instance, trial, bounds.rows & ~rolling, bounds.aims)) else None

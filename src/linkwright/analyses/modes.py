@@ -9,7 +9,7 @@ from linkwright import dimensions as dim
 from linkwright.algebra import expr as ex
 from linkwright.algebra.calculus import dot
 from linkwright.analyses.assembly import assemble
-from linkwright.analyses.equilibrium import search
+from linkwright.analyses.equilibrium import FARTHEST, search
 from linkwright.analyses.instance import Instance, system_of
 from linkwright.analyses.integrability import reach_of
 from linkwright.analyses.launch import Launch, launch
@@ -51,7 +51,7 @@ def modes(model: Model) -> Modes:
                 "At the start, a force or its slope has no value. Look for a division by zero, a distance of zero or "
                 "the root of zero, and start the mechanism a little off that pose."
             ) from None
-        flow, symmetry = _steady(started, start, notes) or (_equilibrium(start, notes), None)
+        flow, symmetry = _steady(started, start, notes) or (_equilibrium(start), None)
     linear, instance = flow.linear, started.instance
     _check_regular(start.linear, linear)
 
@@ -63,6 +63,8 @@ def modes(model: Model) -> Modes:
         slips = mobility_of(model).positions - reach_of(model).positions
         zeros -= min(slips, linear.positions - linear.speeds, zeros)
     moves = linear.changes[: instance.n, :-1] @ found.vectors
+    if not symmetry and (found.roots.real > 0).any() and _distance(start, flow) > 1e-9:
+        notes.append("This is the equilibrium nearest to the start. To find a stable one, start nearer to it.")
     motion = _one_row(start.linear, linear, steady=symmetry is not None)
     return Modes(
         instance.model,
@@ -118,14 +120,14 @@ def _steady(started: Launch, start: Flow, notes: list[str]) -> tuple[Flow, Symme
         flow = search(start, symmetry.twists, False, _NEARLY)
         off = np.inf if flow is None else abs(flow.linear.state - linear.state)[system.V].max() / speed
         if off > _NEARLY:
-            flow = _nearest(start, symmetry.twists, notes) if driven else None
+            flow = _nearest(start, symmetry.twists) if driven else None
         if flow is not None:
             if max(off, _distance(start, flow)) > 1e-8:
                 notes.append("The start is not quite steady, so this is the nearest steady motion.")
-            if turning := _turning(instance, symmetry, speed):
+            if flow.linear.speeds and (turning := _turning(instance, symmetry, speed)):
                 notes.append(f"The modes are as seen from axes that turn with the motion, at {turning}.")
             return flow, symmetry
-    held = f"{listing(driving)} is held at its start value" if driving else "its velocities are left out"
+    held = f"the drives ({listing(driving)}) are held still" if driving else "its velocities are left out"
     notes.append(f"The start leads to no steady motion, so {held}.")
     return None
 
@@ -135,7 +137,7 @@ def _turning(instance: Instance, symmetry: Symmetry, speed: float) -> str:
     return listing(instance.model.units.show(rate, dim.ANGLE.rate()) for rate in rates if rate > 1e-7 * speed)
 
 
-def _equilibrium(start: Flow, notes: list[str]) -> Flow:
+def _equilibrium(start: Flow) -> Flow:
     still = Flow(_still(start.linear))
     instance, state = still.linear.instance, still.linear.state
     if state[instance.system.V].any():
@@ -143,26 +145,25 @@ def _equilibrium(start: Flow, notes: list[str]) -> Flow:
             f"There is no equilibrium and no steady motion: a constraint keeps {instance.movers(state[instance.system.V])} "
             "moving. Write it as a drive, which can be held still."
         )
-    if (flow := _nearest(still, still.at_rest, notes)) is None:
+    if (flow := _nearest(still, still.at_rest)) is None:
         raise AnalysisError(
             f"No equilibrium was found: the forces keep moving {instance.movers(state[instance.system.A] + 1e-300, 0.1)}. "
             "Add a spring, a stop or a drive that holds it, or sketch it nearer to where it rests. "
             "For a steady motion, give its velocities under [start]."
+            + " Dry friction is left out, so it holds nothing." * bool(instance.system.forces.frictions)
         )
     return flow
 
 
-def _nearest(start: Flow, twists: Floats, notes: list[str]) -> Flow | None:
+def _nearest(start: Flow, twists: Floats) -> Flow | None:
     """The nearer of what Newton's method finds and where the mechanism would settle."""
     direct = search(start, twists, False)
     if direct is not None and _distance(start, direct) < 1e-9:
         return direct
-    settled = search(start, twists, True)
-    if direct is None or settled is None:
-        return direct or settled
-    if _distance(start, direct) > 0.999 * _distance(start, settled):
+    reach = FARTHEST if direct is None else 1.001 * _distance(start, direct)
+    settled = search(start, twists, True, reach)
+    if settled is not None and _distance(start, settled) <= reach:
         return settled
-    notes.append("Let go from the start, the mechanism would settle farther off. For that pose, start it nearer there.")
     return direct
 
 
