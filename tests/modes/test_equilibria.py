@@ -83,7 +83,9 @@ def test_a_quarter_cars_sag_and_frequencies():
     result = modes(lw.example("quarter_car"))
     assert result.pose["sag"] == pytest.approx(300 * g / 20e3 + 340 * g / 200e3, rel=1e-12)
     assert result.pose["strut.effort"] == pytest.approx(300 * g)
-    roots = np.roots(np.polysub(np.polymul([300, 1500, 20e3], [40, 1500, 220e3]), np.polymul([1500, 20e3], [1500, 20e3])))
+    roots = np.roots(
+        np.polysub(np.polymul([300, 1500, 20e3], [40, 1500, 220e3]), np.polymul([1500, 20e3], [1500, 20e3]))
+    )
     assert [mode.eigenvalue for mode in result.modes] == pytest.approx(sorted(roots[roots.imag > 0], key=abs))
 
 
@@ -107,7 +109,9 @@ def test_a_stop_that_is_met_on_the_way_lets_go():
 
 
 def test_a_swing_arms_sag_and_leverage():
-    model = pendulum(90, 'springs.coil = { on = "P.y", stiffness = 100, free = 0 }\noutputs.lever = "rate(P.y, rod.angle)"')
+    model = pendulum(
+        90, 'springs.coil = { on = "P.y", stiffness = 100, free = 0 }\noutputs.lever = "rate(P.y, rod.angle)"'
+    )
     result, drop = modes(model), 1.5 * g / 100
     reach = math.sqrt(4 - drop**2)
     assert (result.pose["P.y"], result.pose["lever"]) == pytest.approx((-drop, reach), rel=1e-12)
@@ -205,6 +209,11 @@ def test_a_soft_mode_is_kept_beside_a_stiff_one():
     assert omegas(result) == pytest.approx([1, 1e5])
 
 
+def test_drag_by_the_square_of_the_speed_does_not_damp_small_motions():
+    result = modes(pendulum(20, 'loads.air = { at = "P", force = ["-P.vx*sqrt(P.vx^2 + P.vy^2)", 0] }'))
+    assert [mode.eigenvalue for mode in result.modes] == pytest.approx([1j * math.sqrt(0.75 * g)])
+
+
 def test_a_follower_force_flutters_at_zieglers_load():
     """For Ziegler's column of two unit links with masses 2 and 1, the load is 7/2 - sqrt(2)."""
     model = lw.Model.from_toml("""
@@ -223,7 +232,10 @@ def test_a_follower_force_flutters_at_zieglers_load():
 @pytest.mark.parametrize(
     ("extra", "words"),
     [
-        ('joints.pin = {type="revolute", bodies=["ground", "rod"], at="O", friction=0.3, radius=0.1}', "friction in pin"),
+        (
+            'joints.pin = {type="revolute", bodies=["ground", "rod"], at="O", friction=0.3, radius=0.1}',
+            "friction in pin",
+        ),
         ('loads.rub = { on = "rod.angle", effort = "-sign(rod.omega)" }', "friction in rub"),
         ('loads.shake = { at = "P", force = ["sin(3*t)", 0] }', "Time is held at zero in shake"),
         ('loads.drag = { at = "P", force = ["-P.vx*abs(P.vx)", 0] }', "drag has a corner"),

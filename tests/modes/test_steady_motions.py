@@ -31,9 +31,19 @@ def test_the_benchmark_bicycle(v, expected, stability):
     assert (result.stability, result.zeros, result.notes) == (stability, 6, [])
 
 
+def test_a_standing_bicycle_falls_as_its_published_matrices_say():
+    M = np.array([[80.81722, 2.31941332208709], [2.31941332208709, 0.29784188199686]])
+    K = g * np.array([[-80.95, -2.59951685249872], [-2.59951685249872, -0.80329488458618]])
+    for mode in modes(lw.example("bicycle", v=0)).modes:
+        shape = np.array([mode.shape["frame.rx"], mode.shape["steer.angle"]])
+        assert mode.eigenvalue**2 * M @ shape == pytest.approx(-K @ shape, rel=1e-9)
+
+
 def test_a_bicycle_whose_wheel_is_driven():
     keys = lw.example("bicycle").to_dict()
-    model = lw.Model(**keys | {"start": None, "drives": {"pedals": {"on": "rear_hub.angle", "speed": "-50/3*1[rad/s]"}}})
+    model = lw.Model(
+        **keys | {"start": None, "drives": {"pedals": {"on": "rear_hub.angle", "speed": "-50/3*1[rad/s]"}}}
+    )
     assert roots(modes(model))[1] == pytest.approx(-0.77534188219585 + 4.46486771378823j, abs=1e-10)
 
 
@@ -85,7 +95,9 @@ def test_a_precessing_top_nutates():
     assert "at 4 rad/s" in result.notes[0]
 
 
-@pytest.mark.parametrize(("axis", "expected"), [("x", [2j / 6**0.5]), ("y", [2 / 8**0.5, -2 / 8**0.5]), ("z", [2j / 3**0.5])])
+@pytest.mark.parametrize(
+    ("axis", "expected"), [("x", [2j / 6**0.5]), ("y", [2 / 8**0.5, -2 / 8**0.5]), ("z", [2j / 3**0.5])]
+)
 def test_a_free_brick_is_unstable_about_its_middle_axis(axis, expected):
     brick = {"points": ["G"], "mass": 1, "center": "G", "inertia": [2, 3, 4]}
     model = lw.Model(points={"G": [1, 2, 3]}, bodies={"brick": brick}, start={f"brick.w{axis}": "2 rad/s", "G.vx": 0})

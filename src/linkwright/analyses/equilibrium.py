@@ -17,11 +17,24 @@ _BALANCED = 1e-11  # beside the largest force
 
 
 def search(start: Flow, twists: Floats, falling: bool, reach: float = FARTHEST) -> Flow | None:
-    """By Newton's method, which finds unstable equilibria too, or else by `falling` with the forces. None if it fails."""
+    """By Newton's method, which finds unstable equilibria too, or by `falling` with the forces. None if it fails."""
     try:
         return _search(start, twists, falling, reach)
     except np.linalg.LinAlgError:
         return None
+
+
+def nearest(start: Flow) -> Flow | None:
+    """The nearer of the equilibrium that Newton's method finds, and the one where the mechanism would settle."""
+    direct = search(start, start.at_rest, False)
+    reach = FARTHEST if direct is None else 1.001 * distance(start, direct)
+    settled = search(start, start.at_rest, True, reach) if reach > 1e-9 else None
+    return settled if settled is not None and distance(start, settled) <= reach else direct
+
+
+def distance(a: Flow, b: Flow) -> float:
+    system, change = a.linear.instance.system, a.linear.state - b.linear.state
+    return float(np.linalg.norm(np.append(change[system.Q], change[system.ANGLES])))
 
 
 def _search(flow: Flow, twists: Floats, falling: bool, reach: float) -> Flow | None:

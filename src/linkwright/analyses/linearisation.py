@@ -16,6 +16,7 @@ from linkwright.algebra.expr import Scalar
 from linkwright.analyses.instance import DEPENDENT, Instance
 from linkwright.kernel.layout import Flags, Floats, Integers
 from linkwright.system.function import Function
+from linkwright.system.sparse import scattered
 from linkwright.system.system import CONSTRAINTS, System
 
 _BLOCK = 256  # changes that are evaluated together
@@ -45,6 +46,10 @@ class Differential:
             block = slice(start, start + width)
             inputs[self.size + places] = np.eye(count, width, -start) if changes is None else changes[:, block]
             out[:, block] = self.changes.over(tape, inputs)
+            if np.isnan(out[:, block]).any():  # drag such as vx * sqrt(vx^2 + vy^2) has its slope at rest as a limit
+                inputs[instance.system.V] += 1e-100 * scattered(instance.n)[:, None]
+                limit = self.changes.over(tape, inputs)
+                out[:, block] = np.where(abs(limit) < 1e30, limit, np.nan)
         return out
 
 

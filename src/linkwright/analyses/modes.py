@@ -9,16 +9,15 @@ from linkwright import dimensions as dim
 from linkwright.algebra import expr as ex
 from linkwright.algebra.calculus import dot
 from linkwright.analyses.assembly import assemble
-from linkwright.analyses.equilibrium import FARTHEST, search
+from linkwright.analyses.equilibrium import distance, nearest, search
 from linkwright.analyses.instance import Instance, system_of
 from linkwright.analyses.integrability import reach_of
 from linkwright.analyses.launch import Launch, launch
-from linkwright.analyses.linearisation import Bounds, Differential, Linearisation
+from linkwright.analyses.linearisation import Bounds, Linearisation
 from linkwright.analyses.mobility import mobility_of
+from linkwright.analyses.mode_shapes import shapes, swing
 from linkwright.analyses.record import Record, Rows
-from linkwright.analyses.sampling import expression
-from linkwright.analyses.settling import is_closed, settle
-from linkwright.analyses.spectrum import Complexes, spectrum
+from linkwright.analyses.spectrum import spectrum
 from linkwright.analyses.steadiness import Flow, Symmetry, symmetry_near
 from linkwright.analyses.trajectory import Origin, Stage, Trajectory
 from linkwright.analyses.velocities import massless_motion
@@ -46,12 +45,12 @@ def modes(model: Model) -> Modes:
     with np.errstate(all="ignore"):
         try:
             start = _start(started)
+            flow, symmetry = _steady(started, start, notes) or (_equilibrium(start), None)
         except np.linalg.LinAlgError:
             raise AnalysisError(
                 "At the start, a force or its slope has no value. Look for a division by zero, a distance of zero or "
                 "the root of zero, and start the mechanism a little off that pose."
             ) from None
-        flow, symmetry = _steady(started, start, notes) or (_equilibrium(start), None)
     linear, instance = flow.linear, started.instance
     _check_regular(start.linear, linear)
 
@@ -63,18 +62,18 @@ def modes(model: Model) -> Modes:
         slips = mobility_of(model).positions - reach_of(model).positions
         zeros -= min(slips, linear.positions - linear.speeds, zeros)
     moves = linear.changes[: instance.n, :-1] @ found.vectors
-    if not symmetry and (found.roots.real > 0).any() and _distance(start, flow) > 1e-9:
+    if not symmetry and (found.roots.real > 0).any() and distance(start, flow) > 1e-9:
         notes.append("This is the equilibrium nearest to the start. To find a stable one, start nearer to it.")
     motion = _one_row(start.linear, linear, steady=symmetry is not None)
     return Modes(
         instance.model,
         "steady motion" if symmetry else "equilibrium",
-        [Mode(complex(root) * linear.pace, shape) for root, shape in zip(found.roots, _shapes(linear, moves))],
+        [Mode(complex(root) * linear.pace, shape) for root, shape in zip(found.roots, shapes(linear, moves))],
         zeros,
         [*notes, *_caveats(linear, motion)],
         motion,
         instance,
-        partial(_swing, linear, moves),
+        partial(swing, linear, moves),
     )
 
 
@@ -98,12 +97,6 @@ def _unsteady_drives(instance: Instance) -> list[str]:
     return [name for name, x in curves.items() if ex.kinds_of(x) & ex.TIME or instance.constants([x])[0]]
 
 
-def _still(start: Linearisation) -> Linearisation:
-    state = start.state.copy()
-    state[start.instance.system.V] = 0.0
-    return Linearisation(start.instance, state, start.bounds._replace(rates=0 * start.bounds.rates))
-
-
 def _steady(started: Launch, start: Flow, notes: list[str]) -> tuple[Flow, Symmetry] | None:
     linear, instance, system = start.linear, started.instance, started.instance.system
     if unsteady := _unsteady_drives(instance):
@@ -111,19 +104,19 @@ def _steady(started: Launch, start: Flow, notes: list[str]) -> tuple[Flow, Symme
     if not (speed := abs(linear.state[system.V]).max()):
         return None
     driving = instance.parts(linear.bounds.rates != 0)
+    driven = bool(driving) or instance.linearise(linear.state)[1][system.mask("constraint", order=1)].any()
     try:
         symmetry = symmetry_near(start)
-        driven = bool(driving) or _still(linear).state[system.V].any()
     except np.linalg.LinAlgError:
         symmetry = None
     if symmetry:
         flow = search(start, symmetry.twists, False, _NEARLY)
         off = np.inf if flow is None else abs(flow.linear.state - linear.state)[system.V].max() / speed
         if off > _NEARLY:
-            flow = _nearest(start, symmetry.twists) if driven else None
+            flow = (search(start, symmetry.twists, True) or search(start, symmetry.twists, False)) if driven else None
         if flow is not None:
-            if max(off, _distance(start, flow)) > 1e-8:
-                notes.append("The start is not quite steady, so this is the nearest steady motion.")
+            if max(off, distance(start, flow)) > 1e-8:
+                notes.append("The start is not quite steady. This is the steady motion that it leads to.")
             if flow.linear.speeds and (turning := _turning(instance, symmetry, speed)):
                 notes.append(f"The modes are as seen from axes that turn with the motion, at {turning}.")
             return flow, symmetry
@@ -138,46 +131,34 @@ def _turning(instance: Instance, symmetry: Symmetry, speed: float) -> str:
 
 
 def _equilibrium(start: Flow) -> Flow:
-    still = Flow(_still(start.linear))
-    instance, state = still.linear.instance, still.linear.state
-    if state[instance.system.V].any():
+    instance, state, bounds = start.linear.instance, start.linear.state.copy(), start.linear.bounds
+    system = instance.system
+    state[system.V] = 0.0
+    still = Flow(Linearisation(instance, state, bounds._replace(rates=0 * bounds.rates)))
+    velocities, accelerations = still.linear.state[system.V], still.linear.state[system.A]
+    if velocities.any():
         raise AnalysisError(
-            f"There is no equilibrium and no steady motion: a constraint keeps {instance.movers(state[instance.system.V])} "
-            "moving. Write it as a drive, which can be held still."
+            f"There is no equilibrium and no steady motion: a constraint keeps {instance.movers(velocities)} moving. "
+            "Write it as a drive, which can be held still."
         )
-    if (flow := _nearest(still, still.at_rest)) is None:
+    if (flow := nearest(still)) is None:
         raise AnalysisError(
-            f"No equilibrium was found: the forces keep moving {instance.movers(state[instance.system.A] + 1e-300, 0.1)}. "
+            f"No equilibrium was found: the forces keep moving {instance.movers(accelerations + 1e-300, 0.1)}. "
             "Add a spring, a stop or a drive that holds it, or sketch it nearer to where it rests. "
             "For a steady motion, give its velocities under [start]."
-            + " Dry friction is left out, so it holds nothing." * bool(instance.system.forces.frictions)
+            + " Dry friction is left out, so it holds nothing."
+            * bool(system.forces.frictions)
         )
     return flow
-
-
-def _nearest(start: Flow, twists: Floats) -> Flow | None:
-    """The nearer of what Newton's method finds and where the mechanism would settle."""
-    direct = search(start, twists, False)
-    if direct is not None and _distance(start, direct) < 1e-9:
-        return direct
-    reach = FARTHEST if direct is None else 1.001 * _distance(start, direct)
-    settled = search(start, twists, True, reach)
-    if settled is not None and _distance(start, settled) <= reach:
-        return settled
-    return direct
-
-
-def _distance(a: Flow, b: Flow) -> float:
-    system, change = a.linear.instance.system, a.linear.state - b.linear.state
-    return float(np.linalg.norm(np.append(change[system.Q], change[system.ANGLES])))
 
 
 def _check_regular(start: Linearisation, linear: Linearisation) -> None:
     instance, rows = linear.instance, start.bounds.rows
     entries = instance.linearise(linear.state)[2]
     if instance.rank(entries, rows, 1e-4) < instance.rank(instance.linearise(start.state)[2], rows, 1e-4):
+        parts = listing(instance.parts(instance.stressed(entries, rows, 1e-4)))
         raise AnalysisError(
-            f"The equilibrium is at a singular pose of {listing(instance.parts(instance.stressed(entries, rows, 1e-4)))}, "
+            f"The equilibrium is at a singular pose of {parts}, "
             "where the mechanism can move in more than one way. Change a length or a load a little."
         )
     if free := massless_motion(instance, linear.state, linear.bounds.rows, 1e-11):
@@ -208,46 +189,6 @@ def _one_row(start: Linearisation, linear: Linearisation, steady: bool) -> Motio
     return Motion("modes", instance.model, record, None)
 
 
-def _shapes(linear: Linearisation, moves: Complexes) -> Iterator[dict[str, complex]]:
-    """The change of each position quantity, with the largest coordinate, else angle, else length as 1."""
-    instance, system = linear.instance, linear.instance.system
-    columns = {name: expression(instance, name) for name in system.quantities.columns if _is_position(instance, name)}
-    slopes = Differential(system, list(columns.values())).along(instance, linear.state, np.arange(instance.n))
-    dimensions = [instance.model.measure(name).dimension for name in columns]
-    sizes = np.array([system.size**dimension.length for dimension in dimensions])
-    named = np.array([name in instance.mechanism.coordinates for name in columns])
-    angles, lengths = (np.array([each == kind for each in dimensions]) for kind in (dim.ANGLE, dim.LENGTH))
-    for move in moves.T:
-        shape = np.nan_to_num(slopes, posinf=0.0, neginf=0.0) @ move
-        shares = abs(shape) / sizes / (abs(move).max() or 1.0)
-        shape[shares < 1e-9] = 0
-        if groups := [group for group in (named, angles, lengths) if (shares * group).max() > 1e-6]:
-            shape /= shape[(shares * groups[0]).astype(np.float32).argmax()]
-        yield dict(zip(columns, shape.tolist()))
-
-
-def _is_position(instance: Instance, name: str) -> bool:
-    x = instance.model.measure(name).value
-    return name != "t" and not ex.order_of(x) and not ex.kinds_of(x) & ex.SUPPLIED
-
-
-def _swing(linear: Linearisation, moves: Complexes, index: int, frames: int, amplitude: float) -> Floats:
-    """Closed poses over one period of a mode, as (frames, state size). It is made smaller if it does not fit."""
-    instance, system, bounds = linear.instance, linear.instance.system, linear.bounds
-    closed = bounds.rows & np.array([row.order == 0 for row in system.rows], dtype=np.bool_)
-    move = moves[:, index]
-    if (largest := move[abs(move).argmax()]) != 0:
-        turns = Differential(system, system.angles).along(instance, linear.state, np.arange(instance.n)) @ move
-        move = move / largest / max(1.0, 0.5 * np.nan_to_num(abs(turns / largest)).max(initial=0.0))
-    phases = np.exp(2j * np.pi * np.arange(frames) / frames)
-    for size in amplitude * 0.5 ** np.arange(30):
-        states = np.tile(linear.state, (frames, 1))
-        states[:, system.Q] += size * np.outer(phases, move).imag
-        if all(is_closed(instance, settle(instance, state, closed, bounds.aims)) for state in states):
-            break
-    return states
-
-
 def _caveats(linear: Linearisation, motion: Motion) -> Iterator[str]:
     instance, system, mechanism = linear.instance, linear.instance.system, linear.instance.mechanism
     rows, values = linear.bounds.rows, instance.linearise(linear.state)[0]
@@ -264,7 +205,7 @@ def _caveats(linear: Linearisation, motion: Motion) -> Iterator[str]:
     if rubbing := [
         each.name for each in system.forces.frictions if instance.constants([each.coefficient])[0] or each.is_sign
     ]:
-        yield f"Dry friction in {listing(rubbing)} is left out: it has no linear form, and can hold small motions still."
+        yield f"Dry friction in {listing(rubbing)} is left out. It has no linear form, and may hold the mechanism still."
     parts = {
         name: [load.size or 0.0, *load.vector, load.on.value if load.on else 0.0]
         for name, load in mechanism.loads.items()

@@ -5,7 +5,6 @@ a governor's turn, and one in its own, such as a round wheel's spin. Seen from f
 a fixed point, and its linear equations are constant. No coordinate has to be named as ignorable.
 """
 
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -19,7 +18,9 @@ from linkwright.kernel.layout import Floats
 from linkwright.system.sparse import scattered
 from linkwright.system.system import CONSTRAINTS, System
 
-_SAMPLES = 5  # states away from the start at which a symmetry must hold too
+# A symmetry must hold at other states too. These are their speeds, as shares of the start's: at the slow ones, a weak
+# force that breaks it is not lost beside those of a fast spin.
+_SAMPLES = (1.0, 1e-5, 1.0, 1e-5, 1.0, 1e-5, 1e-5)
 _BROKEN = 1e-9
 
 
@@ -35,7 +36,7 @@ _TWISTS = _unit_twists()
 
 
 def _poses(system: System) -> Differential:
-    """The top three rows of each body's G, with zeros for axes that it lacks; then their rates, and the rates of those."""
+    """The top three rows of each body's G, with zeros for axes that it lacks; then two time derivatives of those."""
     entries: list[Scalar] = []
     for frame in system.moving.values():
         count = 0 if not frame.turns else 2 if not system.spatial else 3 if frame.spins else 1
@@ -64,7 +65,7 @@ class Flow:
         self.to_x = np.linalg.pinv(self.Y[:, :-1], 0.0)
 
     def moved(self, twists: Floats, ys: Floats, points: bool) -> Floats:
-        """How twists (..., bodies, 12) move ys (..., size of y). With `points`, ys are poses, and not changes of them."""
+        """How twists (..., bodies, 12) move ys (..., size of y). With `points`, ys are poses, not their changes."""
         eta, zeta = (np.tensordot(part, _TWISTS, 1)[..., None, :, :, :] for part in np.split(twists, 2, axis=-1))
         G = ys.reshape(*ys.shape[:-1], 2, self.third // 12, 3, 4)
         rates = eta[..., :3, :3] @ G + G @ zeta
@@ -86,7 +87,7 @@ class Flow:
         dx = self.to_x @ dy
         return np.vstack([dy - self.Y[:, :-1] @ dx, (dF - self.Z[:, :-1] @ dx) / max(1.0, abs(self.Z).max())])
 
-    @cached_property
+    @property
     def at_rest(self) -> Floats:
         return np.zeros((self.third // 12, 12))
 
@@ -117,11 +118,11 @@ def symmetry_near(start: Flow) -> Symmetry | None:
     possible = np.tile(np.full(6, True) if system.spatial else [False, False, True, True, True, False], 2)
     units = np.eye(start.at_rest.size).reshape(-1, *start.at_rest.shape)[np.tile(possible, len(start.at_rest))]
     defects = np.linalg.qr(start.defects(units, speed), "r")
-    for seed in range(_SAMPLES):
+    for seed, share in enumerate(_SAMPLES):
         state = wander(instance, linear.state, system.mask(*CONSTRAINTS, order=0), seed).copy()
-        state[system.V] += speed * scattered(instance.n, _SAMPLES + seed)
-        sample = Flow(Linearisation(instance, state, linear.bounds))
-        defects = np.linalg.qr(np.vstack([defects, sample.defects(units, speed)]), "r")
+        state[system.V] = share * (state[system.V] + speed * scattered(instance.n, len(_SAMPLES) + seed))
+        sample = Flow(Linearisation(instance, state, linear.bounds._replace(rates=share * linear.bounds.rates)))
+        defects = np.linalg.qr(np.vstack([defects, sample.defects(units, share * speed)]), "r")
     solutions = _null_space(defects)
     if np.linalg.norm(timed := solutions[-1]) < 1e-6:
         return None
@@ -129,7 +130,7 @@ def symmetry_near(start: Flow) -> Symmetry | None:
 
     fields = start.moved(units, start.y, True).T
     amounts = amounts + free @ _least(fields @ free, linear.pace * start.F - fields @ amounts)
-    # A sleeping top's turn may count as either kind. As its own spin, it leaves the frequencies as the ground sees them.
+    # A sleeping top's turn may count as either kind. As its own spin, it leaves the frequencies as the ground's.
     idle, turning = free @ _null_space(fields @ free, 1e-7), units[:, :, :3].any(axis=(1, 2))
     amounts = amounts - idle @ _least(idle[turning], amounts[turning])
     return Symmetry(np.tensordot(amounts, units, 1), np.tensordot(free.T, units, 1))

@@ -8,10 +8,12 @@ from functools import cached_property
 from typing import Any
 
 from linkwright import dimensions as dim
+from linkwright.dimensions import Dimension
 from linkwright.errors import ModelError
 from linkwright.model.model import Model
 from linkwright.results.motion import Floats, Motion
-from linkwright.results.text import chosen_columns, number, paragraph, plural, printable, table
+from linkwright.results.selection import select
+from linkwright.results.text import number, paragraph, plural, printable, table
 
 _MOST = 20  # modes in the text
 _MOST_FRAMES = 10_000
@@ -118,43 +120,54 @@ def describe_modes(result: Modes) -> str:
     }[result.stability]
     lines = [result.model.name or "Mechanism", "", result.about.capitalize(), *_pose_lines(result), ""]
     if result.modes:
-        rows = [["mode", "shape", "eigenvalue, 1/s", "frequency, Hz", "damping ratio"]]
+        rows, shapes = [["mode", "eigenvalue, 1/s", "frequency, Hz", "damping ratio"]], []
         for i, mode in enumerate(result.modes[:_MOST], 1):
             root = number(mode.eigenvalue.real) + f" ± {number(mode.eigenvalue.imag)}i" * bool(mode.frequency)
             swing = [number(mode.frequency), number(mode.damping_ratio, digits=4)] if mode.frequency else ["-", "-"]
-            rows.append([str(i), _shape_text(result.model, mode), root, *swing])
+            rows.append([str(i), root, *swing])
+            shapes.append([str(i), _shape_text(result.model, mode)])
         more = [f"  and {len(result.modes) - _MOST} more, which --json lists"] * (len(result.modes) > _MOST)
-        lines += [*table(rows, 2), *more, ""]
+        lines += [*table(rows), *more, "", "Shapes: the largest changes, in proportion", *table(shapes, 2), ""]
     if result.zeros:
-        verdict += f" There {'is' if result.zeros == 1 else 'are'} also {plural(result.zeros, 'zero eigenvalue')}, for changes that nothing restores."
+        verdict += f" Changes that nothing restores give {plural(result.zeros, 'zero eigenvalue')}."
     return printable("\n".join([*lines, paragraph(verdict), *(paragraph(f"Note: {note}") for note in result.notes)]))
 
 
 def _pose_lines(result: Modes) -> list[str]:
     motion, mechanism = result.motion, result.model.mechanism
-    main = [name for name in chosen_columns(result.model, motion.source.names)[0] if not name.endswith(".power")]
-    main += [part.on.text for part in mechanism.springs.values()]
-    main += [name for name in (f"{joint}.normal" for joint in mechanism.joints) if name in motion.source.names]
+    chosen = select(result.model, motion.source.names)
+    main = [*chosen.own, *(part.on.text for part in mechanism.springs.values()), *chosen.motion[:12]]
+    main += [name for name in chosen.efforts if not name.endswith(".power")]
     names, rows = list(dict.fromkeys(main)), []
     for name, (value,), noise in zip(names, motion.arrays(names), motion.source.noise(names)):
         unit, size = result.model.units.unit_for(motion.dimension(name))
         rows.append([name, unit, number(0.0 if abs(value) < 10 * noise else value, size, 7)])
-    return table(rows, 2)
+    return table(rows[: 2 * _MOST], 2)
+
+
+def shape_dimension(model: Model, name: str) -> Dimension:
+    """A shape also has each spatial body's small turn about the world's axes, as `frame.rx`."""
+    return dim.ANGLE if name.endswith((".rx", ".ry", ".rz")) else model.measure(name).dimension
+
+
+def telling_groups(model: Model, names: list[str]) -> list[list[str]]:
+    """What best describes a mode: the user's coordinates, then angles, then the points' coordinates."""
+    return [
+        [name for name in names if name in model.mechanism.coordinates],
+        [name for name in names if shape_dimension(model, name) == dim.ANGLE],
+        [name for name in names if name[:-2] in model.mechanism.sketch and name.endswith((".x", ".y", ".z"))],
+    ]
 
 
 def _shape_text(model: Model, mode: Mode) -> str:
     """Its largest changes, for a degree or a unit of length of the first."""
-    dimensions = {name: model.measure(name).dimension for name, x in mode.shape.items() if x}
-    groups = [[name for name in dimensions if name in model.mechanism.coordinates]]
-    groups += [[name for name, each in dimensions.items() if each == kind] for kind in (dim.ANGLE, dim.LENGTH)]
-    ranked = [name for group in groups for name in sorted(group, key=lambda name: -round(abs(mode.shape[name]), 6))]
-    names = list(dict.fromkeys([*(name for name in ranked if mode.shape[name] == 1), *ranked]))[
-        : 3 - bool(mode.eigenvalue.real)
-    ]
-    parts = []
+    shape, renamed = mode.shape, {measure.text for measure in model.mechanism.coordinates.values()}
+    groups = telling_groups(model, [name for name, x in shape.items() if x and name not in renamed])
+    ranked = [x for group in groups for x in sorted(group, key=lambda x: (shape[x] != 1, -round(abs(shape[x]), 6)))]
+    names, parts = list(dict.fromkeys(ranked))[:3], []
     for name in names:
-        x = mode.shape[name] / mode.shape[names[0]] * model.units.unit_for(dimensions[names[0]])[1]
+        x = shape[name] / shape[names[0]] * model.units.unit_for(shape_dimension(model, names[0]))[1]
         lead = round(math.degrees(cmath.phase(x)))
-        size = model.units.show(abs(x) * (-1 if abs(lead) == 180 else 1), dimensions[name], 3)
+        size = model.units.show(abs(x) * (-1 if abs(lead) == 180 else 1), shape_dimension(model, name), 3)
         parts.append(f"{name} {size}" + f" at {lead}°" * (lead % 180 != 0))
     return ", ".join(parts)
