@@ -50,9 +50,9 @@ def test_sweep_and_simulate_give_the_same_columns():
     assert set(lw.sweep(model, steps=1)) == set(lw.simulate(model, at=0))
 
 
-def test_csv_holds_every_column_to_the_last_digit(cli):
+def test_csv_holds_every_column_in_full_precision(cli):
     assert cli("sweep", path_of("three_cranks"), "--steps", 7, "--csv", "rows.csv").status == 0
-    table = pandas.read_csv("rows.csv", float_precision="round_trip")
+    table = pandas.read_csv("rows.csv")
     pandas.testing.assert_frame_equal(table, lw.sweep(lw.example("three_cranks"), steps=7).to_pandas(), atol=1e-12)
     assert_close(table["A3.x"], 4 + 0.5 * np.cos(table["first.angle"]), 1e-14)
 
@@ -102,6 +102,14 @@ def test_many_like_events_do_not_crowd_out_a_rare_one(cli, folder):
     assert "Energy, less the work supplied, held to" in outcome.out
     assert len(outcome.out.splitlines()) < 30
     assert max(map(len, outcome.out.splitlines())) <= WIDTH
+
+
+def test_a_long_run_reports_its_progress():
+    shares = []
+    lw.simulate(lw.example("oscillator", c=0), duration=5000, steps=1, progress=shares.append)
+    assert len(shares) > 1
+    assert shares == sorted(shares)
+    assert shares[-1] == pytest.approx(1)
 
 
 def test_a_run_that_is_stopped_still_writes_its_rows(cli):
@@ -159,3 +167,10 @@ def test_ctrl_c_stops_the_command_and_keeps_its_rows(folder):
     assert (process.returncode, fields["events"][-1]["kind"]) == (130, "interrupted")
     assert 0 < len(fields["columns"]["t"]) < 10_000
     assert_close(fields["columns"]["energy"], fields["columns"]["energy"][0])
+
+
+def test_the_summary_gives_what_friction_and_impacts_take(cli):
+    assert "Impacts took" in cli("simulate", path_of("bounce"), "--duration", "2").out
+    lines = lines_of(cli("sweep", path_of("screw_jack")))
+    supplied, lost = (float(lines[name][1]) for name in ("motor.power", "thread.loss"))
+    assert float(lines["Efficiency"][-2]) == pytest.approx(100 * (1 - lost / supplied), abs=0.01)

@@ -46,7 +46,6 @@ def test_two_constraints_that_integrate_only_together_and_leave_two_speeds():
 
 @pytest.mark.parametrize("size", [1e-4, 1, 1e3])
 @pytest.mark.parametrize("trailers", [0, 1, 2, 4])
-@pytest.mark.xfail(reason="a known fault")
 def test_a_car_reaches_every_position_of_its_trailers(trailers, size):
     points = {f"P{i}": [-i * size, 0] for i in range(trailers + 2)}
     bodies = {"steering": {"points": ["P0"]}} | {

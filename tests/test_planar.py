@@ -270,7 +270,6 @@ def test_changed_parameters_give_the_changed_mechanism():
     assert model.parameters["a"] == 0.04
 
 
-@pytest.mark.xfail(reason="a known fault")
 def test_the_summary_finds_extremes_between_the_rows():
     summary = swept(TURNED + 'outputs.y = "abs(A.y + A.x) + 1"', steps=1).summary
     expected = {"min": -2, "max": 2, "min_at": 1.5 * pi, "max_at": 0.5 * pi, "mean": 0, "rms": np.sqrt(2)}

@@ -22,8 +22,8 @@ def pushed(force, speed, until):
     ("force", "impulse"),
     [
         pytest.param("exp(-((t - 5)/0.1)^2)", 0.1 * np.sqrt(pi), marks=FAULT),
-        pytest.param("(t/10)^30", 10 / 31, marks=FAULT),
-        pytest.param("sqrt(t)", 10**1.5 / 1.5, marks=FAULT),
+        ("(t/10)^30", 10 / 31),
+        ("sqrt(t)", 10**1.5 / 1.5),
         ("1 + tanh(50*(t - 5))", 10),
         ("max(0, 1 - 1000*abs(t - 2))", 1e-3),
         ("max(0, 1 - 1e6*(t - 2)^2)", 4e-3 / 3),
@@ -39,9 +39,19 @@ def test_an_elastic_wall_returns_the_speed(force):
     assert_close(pushed(force, 1, 50)["P.vx"], -1, 1e-8)
 
 
-@pytest.mark.parametrize("speed", ["abs(P.vx)", pytest.param("sqrt(P.vx^2 + P.vy^2)", marks=FAULT)])
+@pytest.mark.parametrize("speed", ["abs(P.vx)", "sqrt(P.vx^2 + P.vy^2)"])
 def test_quadratic_drag_from_rest_gives_tanh(speed):
     assert_close(pushed(f"16 - P.vx*{speed}", 0, 0.7)["P.vx"], 4 * np.tanh(1.4))
+
+
+@FAULT
+@pytest.mark.parametrize("tolerance", [1e-6, 1e-8, 1e-10, 1e-12, 1e-14])
+@pytest.mark.parametrize("power", [3, 5, 7])
+def test_a_motion_whose_series_has_gaps_keeps_its_energy(power, tolerance):
+    """From the spring's rest point, x = t - t^5/40 + ... has only every fourth term, or fewer."""
+    model = lw.Model.from_toml(PARTICLE + f"springs.k = {{ on = 'P.x', effort = '-P.x^{power}' }}\nstart.'P.vx' = 1")
+    run = lw.simulate(model, at=3, tolerance=tolerance)
+    assert_close(run["P.vx"] ** 2 + run["P.x"] ** (power + 1) / (power + 1), 1, 100 * tolerance)
 
 
 def test_a_load_may_depend_on_acceleration():
@@ -52,7 +62,6 @@ def test_dry_friction_by_sign_stops_a_body_and_holds_it():
     assert_close(pushed("-sign(P.vx)", 1, 5).arrays(["P.x", "P.vx", "P.ax"]), [[1], [0], [0]])
 
 
-@FAULT
 def test_a_spring_passes_through_its_anchor():
     model = lw.Model.from_toml("""
         points = { O = [0, 0], P = [1, 0] }
@@ -66,7 +75,7 @@ def test_a_spring_passes_through_its_anchor():
     ("torque", "area"),
     [
         ("exp(-((lever.angle - 2)/0.01)^2)", 0.01 * np.sqrt(pi)),
-        pytest.param("max(0, 1 - 1000*abs(lever.angle - 2))", 1e-3, marks=FAULT),
+        ("max(0, 1 - 1000*abs(lever.angle - 2))", 1e-3),
     ],
 )
 def test_a_summary_finds_a_narrow_peak(torque, area):
@@ -75,7 +84,6 @@ def test_a_summary_finds_a_narrow_peak(torque, area):
     assert_close([summary["max"], summary["max_at"], summary["mean"] * 2 * pi / area], [1, 2, 1], 1e-8)
 
 
-@FAULT
 @pytest.mark.parametrize("output", ["tan(lever.angle)", "1/A.x^2", "rate(A.x, A.y)"])
 def test_an_output_has_no_value_at_its_pole(output):
     motion = lw.sweep(lw.Model.from_toml(TURNED + f"outputs.y = '{output}'"), steps=4)
@@ -83,12 +91,10 @@ def test_an_output_has_no_value_at_its_pole(output):
     assert np.isnan(motion["y"]).tolist() == [False, True, False, True, False]
 
 
-@FAULT
 def test_a_drive_on_atan2_does_not_lock_where_it_wraps():
     assert lw.check(lw.Model.from_toml(LEVER + "drives.motor.on = 'atan2(A.y, A.x)'")).range == {"motor": None}
 
 
-@FAULT
 def test_a_torque_along_a_slender_rod_has_nothing_to_turn():
     model = lw.Model.from_toml("""
         points = { A = [0, 0, 0], B = [1, 0, 0] }

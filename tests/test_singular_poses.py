@@ -155,7 +155,6 @@ def test_redundant_cranks_leave_their_pins_open_but_not_the_torque():
     assert "more than once" in motion.undetermined["reason"]
 
 
-@pytest.mark.xfail(reason="a known fault")
 def test_a_beam_on_two_pins_is_open_only_along_its_length():
     model = lw.Model.from_toml("""
         points = { A = [0, 0], B = [4, 0], P = [1, 0], Q = [1, 3], T = [2, 3] }

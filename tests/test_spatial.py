@@ -4,7 +4,9 @@ import numpy as np
 import pytest
 from closed_forms import assert_close
 from numpy import cos, pi, sin, tan
+from numpy.linalg import norm
 from scipy.integrate import solve_ivp
+from scipy.optimize import least_squares
 from scipy.spatial.transform import Rotation
 from scipy.special import ellipj
 
@@ -85,6 +87,17 @@ def test_sarrus_linkage_translates():
     assert_close(motion["motor.effort"], 8 * sin(lean) * cos(lean) - 60 * sin(lean))
 
 
+@pytest.mark.xfail(reason="a known fault")
+def test_change_points_in_space_are_events():
+    R = Rotation.from_rotvec([0.4, 1.0, -0.7])
+    corners = R.apply([[0, 0, 0], [0.6, 0.8, 0], [3.6, 0.8, 0], [3, 0, 0]])
+    motion = lw.sweep(hinged_loop(corners, [R.apply(Z)] * 4, drives=MOTOR), steps=5)
+    assert_close(vectors(motion, "link2.w"), 0)
+    assert_close([event["at"] for event in motion.events], pi * np.array([1, 2]) - np.arctan2(4, 3))
+    folds = [event["at"] for event in lw.sweep(sarrus(drives=MOTOR)).events]
+    assert_close(folds, pi / 2 * np.arange(1, 5) - np.arctan2(3, 4))
+
+
 def test_a_spherical_four_bar_is_the_meeting_of_two_cones():
     motion = lw.sweep(spherical(drives=MOTOR), steps=12)
     angle, B0, Q = motion["h0.angle"], np.array([0.6, 0.64, 0.48]), np.array([sin(1.2), 0, cos(1.2)])
@@ -102,7 +115,25 @@ def test_bennetts_angles_keep_their_relation():
     assert_close(sin(first) * sin(second), ratio * cos(first) * cos(second))
 
 
-@pytest.mark.xfail(reason="a known fault")
+@pytest.mark.parametrize("loop", [spherical, flat, bennett])
+def test_a_loop_moved_turned_and_listed_backward_gives_the_same_sweep(loop):
+    keys, R, shift = (
+        loop(drives=MOTOR, gravity=[1, -9.81, 0]).to_dict(),
+        Rotation.from_rotvec([2, -1, 0.5]),
+        40 * X - 7 * Z,
+    )
+    moved = keys | {
+        "gravity": R.apply(keys["gravity"]),
+        "points": {name: R.apply(p) + shift for name, p in reversed(keys["points"].items())},
+        "bodies": dict(reversed(keys["bodies"].items())),
+        "joints": {name: joint | {"axis": R.apply(joint["axis"])} for name, joint in reversed(keys["joints"].items())},
+    }
+    here, there = (lw.sweep(lw.Model(**each), steps=5) for each in (keys, moved))
+    assert_close(vectors(there, "P2.a"), R.apply(vectors(here, "P2.a")))
+    for name in ("h2.angle", "h3.alpha", "motor.effort"):
+        assert_close(there[name], here[name])
+
+
 def test_a_rounded_bennett_loop_is_locked_and_says_what_it_nearly_is():
     result = lw.check(bennett(digits=3))
     assert result.mobility == 0
@@ -201,6 +232,16 @@ def test_a_sequence_passes_gimbal_lock():
     assert_close(run.arrays(["a", "b", "c"]), [np.radians(20) + 0 * run["t"], run["t"], 0 * run["t"]])
 
 
+@pytest.mark.xfail(reason="a known fault")
+def test_a_driven_gimbal_turns_through_gimbal_lock():
+    model = lw.Model.from_toml("""
+        bodies.dish.points = { T = [1, 0, 0] }
+        joints.mount = { type = "sequence", bodies = ["ground", "dish"], moves = ["rz(a)", "ry(b)", "rx(c)"] }
+        drives = { tilt.on = "b", pan.on = "a", roll.on = "c" }
+    """)
+    assert_close(lw.sweep(model, steps=4)["T.z"], [0, -1, 0, 1, 0])
+
+
 def test_a_ball_on_a_turntable_circles_at_two_sevenths_of_its_speed():
     model = lw.Model.from_toml("""
         gravity = [0, 0, -10]
@@ -269,6 +310,19 @@ def test_the_piston_pumps_stroke_plate_force_and_torque():
     assert_close(motion["x"], 0.08 + lift * cos(angle))
     assert_close(motion["plate.normal"], push / cos(tilt))
     assert_close(motion["motor.effort"], push * lift * sin(angle))
+
+
+def test_the_wishbones_camber_and_toe_keep_its_five_links():
+    model = lw.example("wishbone")
+    motion, p = lw.sweep(model, at="330 mm"), {name: np.array(at) for name, at in model.to_dict()["points"].items()}
+    links = [("LF", "LB"), ("LR", "LB"), ("UF", "UB"), ("UR", "UB"), ("TI", "TO")]
+
+    def stretches(pose):
+        R, center = Rotation.from_rotvec(pose[:3]), [*pose[3:], 330]
+        return [norm(center + R.apply(p[b] - p["C"]) - p[a]) - norm(p[b] - p[a]) for a, b in links]
+
+    axle = Rotation.from_rotvec(least_squares(stretches, [0, 0, 0, 0, 750], xtol=1e-15, gtol=1e-15).x[:3]).apply(Y)
+    assert_close([motion["camber"][0], motion["toe"][0]], [-np.arcsin(axle[2]), np.arctan2(axle[0], axle[1])])
 
 
 def test_a_contact_that_would_pull_is_an_event():

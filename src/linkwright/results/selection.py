@@ -8,6 +8,7 @@ from linkwright.model.model import Model
 from linkwright.model.parts import GROUND, Mechanism
 
 _CANDIDATES = 24  # of the motion, before those that are constant or repeat another are dropped
+_OF_DRIVE = ("effort", "power", "rotor_torque", "rotor_speed")
 _RATES = {"angle": ("omega", "alpha"), "travel": ("speed", "acceleration")} | {x: (f"v{x}", f"a{x}") for x in "xyz"}
 
 
@@ -29,10 +30,10 @@ def select(model: Model, names: Sequence[str]) -> Selection:
     motion += [f"{name}.angle" for name in mechanism.bodies if name != GROUND]
     efforts, forces = [], []
     if _is_loaded(mechanism):
-        efforts = [f"{name}.{each}" for name in mechanism.drives for each in ("effort", "power")]
+        efforts = [f"{name}.{each}" for name in mechanism.drives for each in _OF_DRIVE]
         efforts += [f"{name}.magnitude" for name in mechanism.loads]
         efforts += [f"{name}.effort" for name in (*mechanism.springs, *mechanism.stops, *mechanism.constraints)]
-        efforts += [f"{name}.normal" for name in mechanism.joints]
+        efforts += [f"{name}.{each}" for name in mechanism.joints for each in ("normal", "loss")]
         # Two bodies on one pin feel forces of one size.
         forces = [f"{body}.{point}.f" for point, bodies in owners.items() for body in bodies[len(bodies) == 2 :]]
         forces += [f"{name}.f" for name, joint in mechanism.joints.items() if joint.at not in joint.shared]
@@ -52,7 +53,8 @@ def rates_of(name: str, model: Model) -> list[str]:
 
 def _is_loaded(mechanism: Mechanism) -> bool:
     masses = (x for body in mechanism.bodies.values() for x in (body.mass, *(body.inertia[i][i] for i in range(3))))
-    return bool(mechanism.loads or mechanism.springs or mechanism.masses) or not all(map(ex.is_zero, masses))
+    geared = any(drive.ratio is not None for drive in mechanism.drives.values())
+    return bool(geared or mechanism.loads or mechanism.springs or mechanism.masses) or not all(map(ex.is_zero, masses))
 
 
 def _tracers(mechanism: Mechanism, owners: dict[str, list[str]]) -> list[str]:

@@ -8,10 +8,11 @@ from linkwright import dimensions as dim
 from linkwright.errors import listing
 from linkwright.model.model import Model
 from linkwright.results.check import Check
-from linkwright.results.motion import Motion, Statistics
+from linkwright.results.motion import Event, Motion, Statistics
 from linkwright.results.selection import Selection, rates_of, select
 
 _MOST = 12  # lines of one kind
+_ALIKE = 3  # events shown, of many that are alike
 _ACROSS = 6  # up to this many rows are shown side by side
 WIDTH = 110
 
@@ -121,6 +122,8 @@ def describe_motion(motion: Motion, columns: Sequence[str] | None = None, rows: 
     parts = [[motion.model.name or "Mechanism", _heading(motion)], *parts, _events(motion)]
     if blank := motion.undetermined_among(shown):
         parts.append([paragraph(f"Undetermined: {listing(blank['columns'])}. The reason: {blank['reason']}")])
+    if len(motion) > 1 and (efficiency := motion.efficiency) is not None:
+        parts.append([f"Efficiency over the sweep: {number(efficiency, 0.01, 4)} %"])
     parts.append(_accuracy(motion))
     if columns is None:
         parts.append(
@@ -168,7 +171,7 @@ def _telling(motion: Motion, chosen: Selection) -> list[str]:
     found, along = dict(zip(names, motion.statistics(names))), motion.abscissa and motion.abscissa.name
 
     def mark(name: str) -> tuple[str, ...]:
-        return tuple(f"{x:.9g}" for x in (found[name].min, found[name].max, found[name].mean, found[name].rms))
+        return tuple(number(x) for x in found[name])
 
     renamed = {name for name, measure in motion.model.mechanism.coordinates.items() if measure.text == along}
     main = [name for name in chosen.own if name not in renamed and name != along]
@@ -241,16 +244,19 @@ def _rows(motion: Motion, names: Sequence[str]) -> list[str]:
 
 
 def _events(motion: Motion) -> list[str]:
-    """In order. Where there are many, those that say the same share a line, so that a rare one is not crowded out."""
-    groups: dict[tuple[str, int], list[float]] = {}
-    for i, event in enumerate(motion.events):
-        groups.setdefault((event["message"], i if len(motion.events) <= 8 else 0), []).append(event["at"])
+    """In order. Of many that are alike only the first few are shown, so that a rare one is not crowded out."""
+    alike: dict[tuple[str, str | None], list[Event]] = {}
+    for event in motion.events:
+        alike.setdefault((event["kind"], event.get("name")), []).append(event)
     lines = []
-    for (message, _), places in list(groups.items())[:_MOST]:
-        shown = [_place(motion, at, 9) for at in places[:3]] + [f"{len(places) - 3} more"] * (len(places) > 3)
-        lines.append(paragraph(f"at {listing(shown)}: {message}", "  "))
-    lines += ["  and more, which --json lists"] * (len(groups) > _MOST)
-    return ["Events", *lines] if lines else []
+    for group in alike.values():
+        shown = group if len(group) <= _ALIKE + 2 else group[:_ALIKE]
+        lines += [(event["at"], f"at {_place(motion, event['at'], 9)}: {event['message']}") for event in shown]
+        if rest := len(group) - len(shown):
+            lines.append((shown[-1]["at"], f"  and {rest} more like it, until {_place(motion, group[-1]['at'], 9)}"))
+    texts = [paragraph(text, "  ") for _, text in sorted(lines, key=lambda line: line[0])]
+    more = ["  and more, which --json lists"] * (len(texts) > 2 * _MOST)
+    return ["Events", *texts[: 2 * _MOST], *more] if texts else []
 
 
 def _accuracy(motion: Motion) -> list[str]:
@@ -261,4 +267,6 @@ def _accuracy(motion: Motion) -> list[str]:
         peak = held["peak_kinetic_energy"]
         share = f" ({number(error / peak, digits=1)} of the peak kinetic energy)" if peak > 1e3 * error > 0 else ""
         lines.insert(0, f"Energy, less the work supplied, held to {number(error, digits=1)} J{share}.")
+    if held["impact_losses"] > 0:
+        lines.append(f"Impacts took {number(held['impact_losses'])} J.")
     return lines
