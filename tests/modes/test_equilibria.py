@@ -127,6 +127,27 @@ def test_a_plank_on_three_cranks_has_redundant_constraints():
     assert result.to_dict()["pose"]["second.tension"] is None
 
 
+def test_a_closed_loop_swings_as_a_run_does():
+    keys = lw.example("falling_rocker").to_dict()
+    result = modes(lw.Model(**keys | {"start": {"crank.angle": "-90 deg"}}))
+    (omega,), rest = omegas(result), result.pose["crank.angle"]
+    start = {"crank.angle": f"{rest} rad", "crank.omega": "1e-6 rad/s"}
+    run = lw.simulate(lw.Model(**keys | {"start": start}), duration=5, steps=20, tolerance=1e-15)
+    assert (run["crank.angle"] - rest) / 1e-6 == pytest.approx(np.sin(omega * run["t"]) / omega, abs=1e-5)
+
+
+def test_a_spring_with_no_slope_at_rest_gives_no_frequency():
+    ball = {"points": {"P": [0, 0]}, "bodies": {"ball": {"points": ["P"], "mass": 2}}}
+    result = modes(lw.Model(**ball, springs={"cubic": {"on": "P.x", "effort": "-(P.x - 1)^3"}}))
+    assert (result.pose["P.x"], result.modes, result.zeros) == (pytest.approx(1), [], 4)
+
+
+def test_a_spring_unwinds_many_turns():
+    result = modes(pendulum(0, 'springs.coil = { on = "rod.angle", stiffness = 400, free = "15.25 turn" }'))
+    assert result.pose["rod.angle"] == pytest.approx(15.25 * math.tau)
+    assert omegas(result) == pytest.approx([math.sqrt((400 - 3 * g) / 4)])
+
+
 def test_a_door_on_two_tilted_hinges():
     hinge = {"type": "revolute", "bodies": ["ground", "door"], "axis": ["A", "B"]}
     model = lw.Model(

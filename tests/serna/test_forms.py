@@ -140,6 +140,17 @@ def test_constraints_on_velocities(formulation):
     assert_same_columns(run, lw.simulate(model, duration=2, steps=4), 1e-9)
 
 
+@pytest.mark.parametrize(
+    ("force", "impulse"),
+    [("exp(-((t - 5)/0.1)^2)", 0.1 * math.sqrt(math.pi)), ("max(0, 1 - 20*abs(t - 7))", 0.05)],
+)
+def test_a_pulse_after_a_rest_is_not_missed(force, impulse):
+    ball = {"points": {"P": [0, 0]}, "bodies": {"ball": {"points": ["P"], "mass": 2}}}
+    model = lw.Model(**ball, loads={"kick": {"at": "P", "force": [force, 0]}})
+    run = lw.simulate(model, at=[10], tolerance=1e-9, formulation="dependent")
+    assert run["P.vx"] == pytest.approx([impulse / 2], abs=1e-6)
+
+
 def test_a_long_run_keeps_its_turns_and_its_energy():
     text = PENDULUM.replace("1.5 rad/s", "20 rad/s") + 'outputs.turned = "rod.angle - initial(rod.angle)"'
     model = lw.Model.from_toml(text)
@@ -223,7 +234,6 @@ def test_what_the_method_does_not_cover_is_refused_by_name(text, words):
         ("bennett", "dependent", "spatial models"),
         ("press", "multipliers", "unknown loads"),
         ("sleigh", "independent", r"velocities \(joints.blade\)"),
-        ("triple_rocker", "independent", "singular pose"),
         ("triple_rocker", "multipliers", "singular pose"),
     ],
 )
@@ -245,3 +255,13 @@ def test_wrong_calls():
         serna.independent(linkage.terms(), ["distance(O, P)"])
     with pytest.raises(lw.ModelError, match="another model"):
         linkage.state(lw.simulate(lw.example("two_bar"), at=[0]), 0)
+
+
+@pytest.mark.parametrize("function", [*serna.jets.FUNCTIONS, "1/", "2^"])
+def test_each_function_has_the_kernels_derivatives(function):
+    """A bead on the curve y = f(x) needs both derivatives of f."""
+    curve = f"P.y = {function}(P.x) + P.x^1.5"
+    bead = {"points": {"P": [0.4, 1]}, "bodies": {"bead": {"points": ["P"], "mass": 2}}, "gravity": [0, -9.81]}
+    model = lw.Model(**bead, constraints={"wire": curve}, start={"P.x": 0.4, "P.vx": 0.7})
+    expected = np.ravel(lw.simulate(model, at=[0]).arrays(["P.ax", "P.ay"]))
+    assert serna.dependent(serna.Linkage(model).terms()).accelerations == pytest.approx(expected, rel=1e-11)

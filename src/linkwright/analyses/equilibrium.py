@@ -11,7 +11,8 @@ from linkwright.analyses.settling import is_closed, settle
 from linkwright.analyses.steadiness import Flow, least_squares
 from linkwright.kernel.layout import Floats
 
-MOST_STEPS = 400
+_MOST_STEPS = 5000
+_MOST_AIMLESS = 300  # of those, steps that bring no equilibrium nearer
 FARTHEST = 1e5  # in sizes of the mechanism
 _BALANCED = 1e-11  # beside the largest force
 
@@ -41,7 +42,8 @@ def _search(flow: Flow, twists: Floats, falling: bool, reach: float) -> Flow | N
     instance, home = flow.linear.instance, flow.linear.state
     system, stops = instance.system, instance.system.mask("stop")
     radius, last, turned = 0.25, np.zeros(instance.n), 0
-    for _ in range(MOST_STEPS):
+    least_pace, closest, aimless = 1e-3 * flow.linear.pace, np.inf, 0  # forces may all vanish at the end
+    for _ in range(_MOST_STEPS):
         linear, (r, A) = flow.linear, flow.relative(twists)
         p, s, state, bounds = linear.positions, linear.speeds, linear.state.copy(), linear.bounds
         # The speeds follow the pose, which leaves accelerations of push + K z for a move z.
@@ -57,11 +59,12 @@ def _search(flow: Flow, twists: Floats, falling: bool, reach: float) -> Flow | N
             if not falling:
                 return None
             released = bounds.rows & (np.arange(instance.m) != pulls.argmax())
-            flow = Flow(Linearisation(instance, state, bounds._replace(rows=released)))
+            flow = Flow(Linearisation(instance, state, bounds._replace(rows=released), least_pace))
             continue
+        closest, aimless = (size, aimless) if solvable and size < closest else (closest, aimless + 1)
         growth = np.linalg.eigvals(K).real.max(initial=0.0) if falling else 0.0
         if falling and (growth > 1e-12 or not solvable or size > radius):  # an implicit step of a creeping motion
-            z = np.linalg.solve((1.5 * growth + _size(push) / radius + 1e-13) * np.eye(s) - K, push)
+            z[:] = np.linalg.solve((1.5 * growth + _size(push) / radius + 1e-13) * np.eye(s) - K, push)
         elif not solvable and size < 1e-9:
             return None
         step = linear.changes[: instance.n, :s] @ z
@@ -70,7 +73,7 @@ def _search(flow: Flow, twists: Floats, falling: bool, reach: float) -> Flow | N
         elif _size(last) > 0.4 * radius:
             radius *= 2
         moved = _advance(instance, state, bounds, step * min(1.0, radius / max(_size(step), 1e-300)))
-        if moved is None or turned > 40 or _size((moved[0] - home)[system.Q]) > reach:
+        if moved is None or turned > 40 or aimless > _MOST_AIMLESS or _size((moved[0] - home)[system.Q]) > reach:
             return None
         last = (moved[0] - state)[system.Q]
         if 1e-6 < _size(last) < 0.6 * min(radius, _size(step)):  # spare the next step the same failures
@@ -80,7 +83,7 @@ def _search(flow: Flow, twists: Floats, falling: bool, reach: float) -> Flow | N
             z = linear.changes[: instance.n, :s].T @ last
             x = np.concatenate([z, np.zeros(p - s), speeds @ np.append(1.0, z), [0.0]])
             state[system.V] += linear.changes[system.V] @ x
-        flow = Flow(Linearisation(instance, state, bounds))
+        flow = Flow(Linearisation(instance, state, bounds, least_pace))
     return None
 
 

@@ -91,7 +91,7 @@ class Linearisation:
     `pace` is a typical rate, in 1/s. It is the unit of the speeds in x.
     """
 
-    def __init__(self, instance: Instance, state: Floats, bounds: Bounds) -> None:
+    def __init__(self, instance: Instance, state: Floats, bounds: Bounds, least_pace: float = 0.0) -> None:
         system, n, J = instance.system, instance.n, gradients(instance, state)
         self.instance, self.bounds, self.state = instance, bounds, state.copy()
         if not np.isfinite(J[bounds.rows]).all():
@@ -130,5 +130,5 @@ class Linearisation:
 
         gravity = instance.constants(instance.mechanism.gravity) / system.size
         loads = np.concatenate([self.state[unknowns], da[:, : self.positions].ravel(), gravity])
-        self.pace = float(max(np.sqrt(abs(loads).max()), abs(self.state[system.V]).max())) or 1.0
+        self.pace = float(max(np.sqrt(abs(loads).max()), abs(self.state[system.V]).max(), least_pace)) or 1.0
         self.changes[:, self.positions : -1] *= self.pace

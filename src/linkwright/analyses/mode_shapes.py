@@ -30,7 +30,7 @@ def shapes(linear: Linearisation, moves: Complexes) -> Iterator[dict[str, comple
     omegas = [f"{body}.w{x}" for body in turning for x in "xyz"]
     matrix = np.vstack([slopes(positions, system.Q), slopes(omegas, system.V)])
     known = np.isfinite(matrix).all(axis=1)
-    names, matrix = [name for name, on in zip(names, known) if on], matrix[known]
+    names, matrix = [names[i] for i in np.flatnonzero(known)], matrix[known]
     sizes = np.array([system.size ** shape_dimension(model, name).length for name in names])
     groups = [np.isin(names, group) for group in telling_groups(model, names)]
     for move in moves.T:

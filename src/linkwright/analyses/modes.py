@@ -145,7 +145,7 @@ def _equilibrium(start: Flow) -> Flow:
         raise AnalysisError(
             f"No equilibrium was found: the forces keep moving {instance.movers(accelerations + 1e-300, 0.1)}. "
             "Add a spring, a stop or a drive that holds it, or sketch it nearer to where it rests. "
-            "For a steady motion, give its velocities under [start]."
+            "A spring's distance must not be zero there. For a steady motion, give its velocities under [start]."
             + " Dry friction is left out, so it holds nothing."
             * bool(system.forces.frictions)
         )
@@ -176,7 +176,7 @@ def _one_row(start: Linearisation, linear: Linearisation, steady: bool) -> Motio
         series[0, :-1, :3], series[0, -1, 1] = np.column_stack([state[system.Q], state[system.V], accelerations / 2]), 1
         stage = Stage(instance.values, np.append(linear.bounds.rows, np.ones(len(system.forces.readings), np.bool_)))
         ends, origin = np.array([0.0, 1e-9 / linear.pace]), Origin(0, 0.0, state[system.ANGLES])
-        redundant = len(linear.kept) < np.count_nonzero(linear.bounds.rows)
+        redundant = len(linear.kept) < int(linear.bounds.rows.sum())
         return Trajectory(instance, series, ends[None], ends, [], origin, [stage], 1e-15, redundant)
 
     # At rest, rate(a, b) is read along the acceleration: so a single freedom gets one that is too small to matter.
@@ -205,7 +205,7 @@ def _caveats(linear: Linearisation, motion: Motion) -> Iterator[str]:
     if rubbing := [
         each.name for each in system.forces.frictions if instance.constants([each.coefficient])[0] or each.is_sign
     ]:
-        yield f"Dry friction in {listing(rubbing)} is left out. It has no linear form, and may hold the mechanism still."
+        yield f"Dry friction in {listing(rubbing)} is left out. It has no linear form, and may hold the parts still."
     parts = {
         name: [load.size or 0.0, *load.vector, load.on.value if load.on else 0.0]
         for name, load in mechanism.loads.items()

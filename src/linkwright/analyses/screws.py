@@ -139,4 +139,4 @@ def _only_freedom(instance: Instance, state: Floats, drive: str | None) -> Float
     if instance.J.factorise(entries, DEPENDENT, SAFE, rows=rows) != instance.n - 1:
         return np.zeros(instance.n)
     direction = instance.J.null_vector(scattered(instance.n))
-    return direction / direction[abs(direction).argmax()]  # type: ignore[no-any-return]
+    return direction / direction[abs(direction).argmax()]

@@ -24,14 +24,14 @@ def spectrum(A: Floats, neutral: Floats, rounding: float) -> Spectrum:
     """A's entries are about 1, or larger. The columns of `neutral` span an invariant subspace that counts as zeros."""
     tiny = rounding * max(1.0, abs(A).max(initial=0.0))
     basis, sizes, _ = np.linalg.svd(neutral)
-    zeros = np.count_nonzero(sizes > 1e-7)
+    zeros = int((sizes > 1e-7).sum())
     while zeros < len(A):
         rest = basis[:, zeros:]
         _, sizes, directions = np.linalg.svd(rest.T @ A @ rest)
         if sizes[-1] > tiny:
             break
         basis[:, zeros:] = rest @ directions[::-1].T
-        zeros += np.count_nonzero(sizes <= tiny)
+        zeros += int((sizes <= tiny).sum())
     B = basis.T @ A @ basis
     found, parts = (x.astype(complex) for x in np.linalg.eig(B[zeros:, zeros:]))
     roots, vectors = [], []
@@ -44,6 +44,4 @@ def spectrum(A: Floats, neutral: Floats, rounding: float) -> Spectrum:
             roots.append(complex(0.0, root.imag) if undamped else root)
             vectors.append(basis @ np.concatenate([drift, part]))
     order = np.lexsort((-np.real(roots), np.abs(roots).astype(np.float32)))
-    return Spectrum(
-        int(zeros), np.array(roots, complex)[order], np.reshape(vectors, (len(roots), len(A)))[order].T + 0j
-    )
+    return Spectrum(zeros, np.array(roots, complex)[order], np.reshape(vectors, (len(roots), len(A)))[order].T + 0j)

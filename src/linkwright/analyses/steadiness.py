@@ -117,12 +117,12 @@ def symmetry_near(start: Flow) -> Symmetry | None:
     system, speed = instance.system, float(abs(linear.state[instance.system.V]).max())
     possible = np.tile(np.full(6, True) if system.spatial else [False, False, True, True, True, False], 2)
     units = np.eye(start.at_rest.size).reshape(-1, *start.at_rest.shape)[np.tile(possible, len(start.at_rest))]
-    defects = np.linalg.qr(start.defects(units, speed), "r")
+    defects = start.defects(units, speed)
     for seed, share in enumerate(_SAMPLES):
         state = wander(instance, linear.state, system.mask(*CONSTRAINTS, order=0), seed).copy()
         state[system.V] = share * (state[system.V] + speed * scattered(instance.n, len(_SAMPLES) + seed))
         sample = Flow(Linearisation(instance, state, linear.bounds._replace(rates=share * linear.bounds.rates)))
-        defects = np.linalg.qr(np.vstack([defects, sample.defects(units, share * speed)]), "r")
+        defects = np.linalg.qr(np.vstack([defects, sample.defects(units, share * speed)])).R
     solutions = _null_space(defects)
     if np.linalg.norm(timed := solutions[-1]) < 1e-6:
         return None

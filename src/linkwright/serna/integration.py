@@ -44,7 +44,7 @@ def integrate(launch: Launch, duration: float, tolerance: float, formulation: st
     stages = [Stage(instance.values, np.append(launch.rows, np.ones(len(system.forces.readings), np.bool_)))]
     angles, start = launch.state[system.ANGLES], None
     while run.solver.status == "running":
-        clocks, steps, failure = [run.now.state.t], [], None
+        clocks, steps, failure = [run.now.state.t], list[Floats](), None
         try:
             while run.solver.status == "running" and len(steps) < _CHUNK:
                 steps.append(run.step())
@@ -94,7 +94,7 @@ def _to_kernel(linkage: Linkage) -> tuple[Floats, Floats]:
 class _Run:
     def __init__(self, linkage: Linkage, duration: float, tolerance: float, formulation: str) -> None:
         self.linkage, self.duration, self.tolerance, self.form = linkage, duration, tolerance, FORMULATIONS[formulation]
-        self.now, self.steps = linkage.terms(), 0
+        self.now, self.angles, self.steps = linkage.terms(), linkage.start.angles, 0
         self.held = forms.free_coordinates(self.now) if self.form is forms.independent else None
         joints = linkage.mechanism.joints.values()
         self.contacts = [f"joints.{j.name}" for j in joints if j.type in ("contact", "rolling") and not j.holds]
@@ -108,7 +108,7 @@ class _Run:
 
     def _terms(self, t: float, y: Floats) -> Terms:
         q, v = np.split(y, 2)
-        terms = self.linkage.terms(State(q, v, t, self.now.state.angles))
+        terms = self.linkage.terms(State(q, v, t, self.angles))
         return terms if self.held is None else self._closed(terms)
 
     def _closed(self, terms: Terms) -> Terms:
@@ -146,6 +146,7 @@ class _Run:
 
     def _step(self) -> Floats:
         solver, before = self.solver, self.now.state
+        solver.max_step = self._longest_step()
         solver.step()
         self.steps += 1
         if solver.status == "failed" or (self.steps > 1000 and self.steps * self.duration > _MOST_STEPS * solver.t):
@@ -165,11 +166,21 @@ class _Run:
             raise self._stuck()
         if abs(after.v - np.split(solver.y, 2)[1]).max() > 1e-3 * (abs(after.v).max() + self.linkage.size):
             raise refusal(f"a drive or constraint whose speed jumps, as one does near t = {after.t:.4g} s")
-        self.now, self.a = self.linkage.terms(replace(after, angles=nodes[-1].pose.angles())), a[-1]
+        self.now, self.a = nodes[-1], a[-1]
+        self.angles = self.now.pose.angles()
         solver.y = np.concatenate([after.q, after.v])
         if self.held is not None:
             self.held = forms.free_coordinates(self.now)
         return series
+
+    def _longest_step(self) -> float:
+        """An error test sees only the stages, so in a quiet stretch a step could leap over a pulse."""
+        a, longest = self.linkage.copies @ self.a, np.inf
+        for x, margin in self.now.pose.margins():
+            driven = np.sum(x.slope * a)
+            rate, curve = (abs(x.rate + driven), 0.0) if x.order else (abs(x.rate), abs(x.curve + driven))
+            longest = np.fmin(longest, 2 * margin / np.float64(rate + np.sqrt(rate**2 + 2 * curve * margin)))
+        return max(float(longest), 1e-3 * self.duration)
 
     def _watch(self, first: Terms, second: Terms, dense: Callable[[float], Floats]) -> None:
         """Refuse a singular pose between two states. The clearance changes no faster than J does."""

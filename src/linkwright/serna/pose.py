@@ -6,6 +6,7 @@ force keeps the link that it acts on, which the pair reactions need.
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -99,6 +100,19 @@ class Pose:
             else:
                 known[node] = _apply(node, [self.value(arg, body) for arg in node.args])
         return known[x]
+
+    def margins(self) -> Iterator[tuple[Jet, float]]:
+        """The argument of each sharp function met so far, and how far it can move and pass no pulse or switch."""
+        for body, known in self._known.items():
+            for node in list(known):
+                if node.op in ("exp", "tanh", "sign", "piece"):
+                    x = self.value(node.args[0], body)
+                    if node.op == "piece":
+                        period, *ends = node.data
+                        place = ends[0] + (x.value - ends[0]) % period if period else x.value
+                        yield x, abs(np.subtract(ends, place)).min()
+                    else:
+                        yield x, abs(x.value) if node.op == "sign" else max(1.0, abs(x.value) / 2)
 
     def _quantity(self, quantity: Quantity, body: str | None) -> Jet:
         (kind, (name, *others), attribute), mechanism = quantity, self.linkage.mechanism
