@@ -5,6 +5,8 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from linkwright.analyses.check import check as check
+    from linkwright.analyses.modes import modes as modes
+    from linkwright.analyses.screws import screw as screw
     from linkwright.analyses.simulate import simulate as simulate
     from linkwright.analyses.sweep import sweep as sweep
     from linkwright.errors import AnalysisError as AnalysisError
@@ -23,6 +25,8 @@ _HOMES = {
     "check": "analyses.check",
     "example": "examples",
     "load": "model.model",
+    "modes": "analyses.modes",
+    "screw": "analyses.screws",
     "simulate": "analyses.simulate",
     "sweep": "analyses.sweep",
 }

@@ -7,7 +7,7 @@ import numpy as np
 
 from linkwright.algebra.expr import Scalar
 from linkwright.analyses import panels
-from linkwright.analyses.instance import SAFE, Instance
+from linkwright.analyses.instance import Instance
 from linkwright.analyses.panels import GRID, Panels
 from linkwright.analyses.sampling import Key, Sample, columns_of
 from linkwright.analyses.trajectory import Special, Trajectory
@@ -193,7 +193,8 @@ class FoundEvents:
             with np.errstate(all="ignore"):
                 ((_, fitted),) = panels.fit(trajectory, low, high, [key])
             poles = np.flatnonzero(fitted.poles[0])
-            for panel in poles[np.diff(poles, prepend=-9) > 4]:
+            places = fitted.clock(poles, np.zeros(len(poles)))[0]
+            for panel in poles[np.diff(places, prepend=-np.inf) > 1e-6 * np.diff(trajectory.clocks).mean()]:
                 # The load's reciprocal passes smoothly through zero there.
                 s = fitted.ends[panel].mean() + 1e-4 * np.diff(trajectory.ends[fitted.step[panel]]) * np.array(
                     [-2.0, -1, 1, 2]
@@ -216,24 +217,28 @@ def _zero_between(s: Floats, values: Floats) -> float | None:
 
 
 def _change_point(trajectory: Trajectory, special: Special) -> float | None:
-    """Refine a change point, where the inverse of J has a pole. None if J turns out to be regular there."""
-    instance, s = trajectory.instance, special.s
-    function, JT = instance.closure.function, instance.JT
+    """Refine a change point, where J's least singular value has a V-shaped zero. None if J is regular there after all."""
+    instance, function = trajectory.instance, trajectory.instance.closure.function
     stage = trajectory.stages[0 if trajectory.stage_of is None else trajectory.stage_of[special.step]]
-    square = None
-    for gap in (0.1 * special.radius, 0.004 * special.radius):
-        places = s + gap * np.array([-2.0, -1, 1, 2])
-        states = Sample(trajectory, np.full(4, special.step), places).wound()
-        entries, sizes = function.over(function.bind(stage.values), states)[2 * instance.m :].T.copy(), []
-        if square is None:
-            JT.factorise(entries[0], 1e-6, SAFE, columns=stage.active[: instance.m])
-            square = JT.pivots()
-        for values in entries:
-            JT.factorise(values, 0.0, rows=square[0], columns=square[1])
-            sizes.append(1 / np.linalg.norm(JT.solve(scattered(instance.n) * square[0])))
-        if not sizes[1] + sizes[2] < 0.8 * (sizes[0] + sizes[3]):
-            return None if gap > 0.01 * special.radius else s
-        s = _zero_between(places, np.array(sizes) * [-1, -1, 1, 1]) or s
+    rows, tape = stage.active[: instance.m], function.bind(stage.values)
+
+    def least_singular_values(places: Floats) -> Floats:
+        states, sizes = Sample(trajectory, np.full(len(places), special.step), places).wound(), []
+        for entries in function.over(tape, states)[2 * instance.m :].T:
+            instance.least_change(
+                entries, rows, max(1e-7, trajectory.tolerance**0.5) if trajectory.redundant else 1e-10
+            )
+            sizes.append(1 / np.linalg.norm(instance.change(scattered(instance.m) * rows)))
+        return np.array(sizes)
+
+    s = special.s
+    for share in (0.4, 0.1, 0.01):
+        places = s + share * special.radius * np.array([-2.0, -1, 1, 2])
+        a, b, c, d = sizes = least_singular_values(places)
+        if not (b < a and c < d and b + c < 0.8 * (a + d)):
+            return None if share > 0.2 else s
+        meeting = s + share * special.radius * (2 * (b - c) - (a - d)) / ((a - b) + (d - c))  # of the V's two sides
+        s = meeting if share > 0.05 else _zero_between(places, sizes * [-1, -1, 1, 1]) or meeting
     return s
 
 

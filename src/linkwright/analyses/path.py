@@ -35,11 +35,13 @@ class Leg:
         self.end: str | None = None
         stepper.head(direction)
 
-    def reach(self, clock: float) -> bool:
-        """Trace on until the clock is passed. False if the path ends first."""
+    def reach(self, clock: float, searching: bool = False) -> bool:
+        """Trace on until the clock is passed. False if the path ends first, or a search gives up."""
         stepper, margin = self.stepper, 1e-14 * max(1.0, abs(clock))
         most = min(limits.PATH_STEPS, _KEPT_CELLS // (stepper.W.shape[1] * stepper.instance.n))
         while self.end is None and (self.direction * (stepper.clock - clock) < 0 or not self.count):
+            if searching and self.count > min(most, limits.SEARCH_STEPS):
+                break
             if self.count > most:
                 raise AnalysisError(
                     f"That is too far to sweep: it takes over {most:,} series steps. Ask for a nearer value."
@@ -143,7 +145,7 @@ class Path:
         spinning = {system.rows[i].name for i in np.flatnonzero(self.rows & system.mask("spin"))}
         counts = [q.data[0] != "body" or q.data[1] not in spinning for q in system.q] if spinning else slice(None)
         for turns in range(1, limits.TURNS + 1):
-            if not leg.reach(self.home + direction * turns * turn):
+            if not leg.reach(self.home + direction * turns * turn, searching=True):
                 return None
             change = leg.steps().pose_at(self.home + direction * turns * turn)[system.Q] - self.state[system.Q]
             change -= system.cached(_turning_coordinates) * math.tau * np.round(change / math.tau)
@@ -156,7 +158,8 @@ class Path:
         leg = self.leg(direction)
         leg.reach(
             self.home
-            + direction * limits.TURNS * (math.tau / self.scale if self._is_angular else self.instance.system.reach)
+            + direction * limits.TURNS * (math.tau / self.scale if self._is_angular else self.instance.system.reach),
+            searching=True,
         )
         return None if leg.end is None else leg.stepper.clock
 

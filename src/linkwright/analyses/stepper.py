@@ -71,13 +71,22 @@ class Stepper:
         self.angle_slots = slice(carried + 1 - len(program.angles), carried + 1)
         self.load(state)
         rows = len(program.rows)
-        vectors = np.zeros((5, max(rows, unknowns)))
+        vectors = np.zeros((6, max(rows, unknowns)))
         vectors[4] = scattered(vectors.shape[1])
         options = np.array(
             [unknowns, coordinates, carried, program.depth, slot, slot, redundant, program.nonlinear, 1, 0, 0]
         )
         numbers = np.array([clock, tolerance, 1.0, 1.0, system.reach, 1.0])
-        self._arrays = W, program.rows, program.guard_rows, program.tame, options, numbers, vectors
+        self._arrays = (
+            W,
+            program.rows,
+            program.guard_rows,
+            program.tame,
+            options,
+            numbers,
+            vectors,
+            np.zeros_like(W[: carried + 1]),
+        )
         self.active, self.A = active.astype(np.float64), program.pattern.matrix()
         self._out = np.empty(len(program.pose.results))
         self.failed: Guard | None = None
@@ -88,7 +97,13 @@ class Stepper:
     def bind(self) -> None:
         program = self.program
         self.flow = Flow(
-            program.predict, program.correct, program.terms, program.constants.bind(self.values), *self._arrays
+            program.predict,
+            program.predict_later,
+            program.cleared,
+            program.correct,
+            program.terms,
+            program.constants.bind(self.values),
+            *self._arrays,
         )
         self.pose = program.pose.bind(self.values)
 

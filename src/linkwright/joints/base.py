@@ -21,6 +21,7 @@ class Move(NamedTuple):
     axis: int
     amount: Scalar
     name: str | None
+    bound: bool = False  # a drive, constraint or force acts on it
 
 
 @dataclass(frozen=True)

@@ -25,7 +25,7 @@ def sequence(joint: Joint, first: Frame, second: Frame, site: Site) -> Binding:
     # Three free turns at the end bind nothing. As unknowns they would bring gimbal lock, so they are read instead.
     free = (
         len(last) == 3
-        and all(move.turns and move.name for move in last)
+        and all(move.turns and move.name and not move.bound for move in last)
         and last[0].axis != last[1].axis != last[2].axis
     )
     leading = moves[:-3] if free else moves

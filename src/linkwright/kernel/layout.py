@@ -46,6 +46,8 @@ class Matrix(NamedTuple):
     inverse: Floats  # of each pivot
     fill_row: Indices
     fill: Floats
+    updates: Indices  # (room, 2): solving is b[target] -= factor * b[source] for each, in order
+    factors: Floats
     marks: Integers  # (5, size): scratch; row 0 is each row's pivot number, or -1
     dense: Floats
 
@@ -54,6 +56,8 @@ class Flow(NamedTuple):
     """Equations to expand in series. Slots 1 to n are the unknowns, coordinates first; the clock and angles follow."""
 
     predict: Indices  # instructions for an order while its unknowns are zero
+    predict_later: Indices  # the same from stage 1 on, without what is then zero
+    cleared: Indices  # the slots of that
     correct: Indices  # those to repeat once the unknowns are solved
     terms: Indices
     constants: Floats
@@ -64,7 +68,8 @@ class Flow(NamedTuple):
     tame: Indices  # slots of the arguments of exp and tanh
     options: Integers
     state: Floats
-    vectors: Floats  # (5, size): scratch
+    vectors: Floats  # (6, size): scratch
+    kept: Floats  # the last step's series of the unknowns, the clock and the angles
 
 
 # Flow.options

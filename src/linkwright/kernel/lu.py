@@ -87,22 +87,32 @@ def factorise(A: Matrix, tiny: float, safe: float) -> int:
             used = top
             pivots[rank, 2] = used
         safe *= 0.1
+    # Both triangular solves, as one list with no loops within it.
+    count = 0
+    for i in range(rank):
+        for p in range(pivots[i, 3], pivots[i + 1, 2]):
+            A.updates[count, 0], A.updates[count, 1], A.factors[count] = fill_row[p], pivots[i, 0], fill[p]
+            count += 1
+    for i in range(rank - 1, -1, -1):
+        for p in range(pivots[i, 2], pivots[i, 3]):
+            A.updates[count, 0], A.updates[count, 1], A.factors[count] = (
+                fill_row[p],
+                pivots[i, 0],
+                fill[p] * A.inverse[i],
+            )
+            count += 1
     return rank
 
 
 @entry
 def solve(A: Matrix, rank: int, b: Floats, x: Floats) -> None:
     """Solve A x = b, with zero for the columns left out. The rows left out keep their misfit in b."""
-    pivots, fill, fill_row = A.pivots, A.fill, A.fill_row
-    for j in range(len(A.column_on)):
-        x[j] = 0.0
+    pivots, updates, factors = A.pivots, A.updates, A.factors
+    if rank < len(A.column_on):
+        for j in range(len(A.column_on)):
+            x[j] = 0.0
+    for p in range(pivots[rank, 2]):
+        b[updates[p, 0]] -= factors[p] * b[updates[p, 1]]
     for i in range(rank):
-        value = b[pivots[i, 0]]
-        for p in range(pivots[i, 3], pivots[i + 1, 2]):
-            b[fill_row[p]] -= fill[p] * value
-    for i in range(rank - 1, -1, -1):
-        value = b[pivots[i, 0]] * A.inverse[i]
+        x[pivots[i, 1]] = b[pivots[i, 0]] * A.inverse[i]
         b[pivots[i, 0]] = 0.0
-        x[pivots[i, 1]] = value
-        for p in range(pivots[i, 2], pivots[i, 3]):
-            b[fill_row[p]] -= fill[p] * value

@@ -39,26 +39,43 @@ def sample(polynomials: Floats, step: Integers, s: Floats, pace: Floats, first: 
 
     pace: (2, rows), the first and second time derivatives of s.
     """
-    N, rows, count = polynomials.shape[2] - 1, len(step), out.shape[1]
-    r = 0
-    while r < rows:
-        # Four rows of one step at a time keep the processor's pipelines full.
-        r1 = r + 1 if r + 1 < rows and step[r + 1] == step[r] else r
-        r2 = r1 + 1 if r1 + 1 < rows and step[r1 + 1] == step[r] else r1
-        r3 = r2 + 1 if r2 + 1 < rows and step[r2 + 1] == step[r] else r2
-        s0, s1, s2, s3 = s[r], s[r1], s[r2], s[r3]
-        for j in range(count):
-            c = polynomials[step[r], first + j]
-            p0 = p1 = p2 = p3 = v0 = v1 = v2 = v3 = a0 = a1 = a2 = a3 = 0.0
-            for m in range(N, -1, -1):
-                a0, a1, a2, a3 = a0 * s0 + v0, a1 * s1 + v1, a2 * s2 + v2, a3 * s3 + v3
-                v0, v1, v2, v3 = v0 * s0 + p0, v1 * s1 + p1, v2 * s2 + p2, v3 * s3 + p3
-                p0, p1, p2, p3 = p0 * s0 + c[m], p1 * s1 + c[m], p2 * s2 + c[m], p3 * s3 + c[m]
-            for row, p, v, a in ((r, p0, v0, a0), (r1, p1, v1, a1), (r2, p2, v2, a2), (r3, p3, v3, a3)):
-                out[0, j, row] = p
-                out[1, j, row] = v * pace[0, row]
-                out[2, j, row] = 2 * a * pace[0, row] * pace[0, row] + v * pace[1, row]
-        r = r3 + 1
+    start = 0
+    while start < len(step):
+        stop = start + 1
+        while stop < len(step) and step[stop] == step[start] and stop - start < 256:
+            stop += 1
+        x, rate, curve = s[start:stop], pace[0, start:stop], pace[1, start:stop]
+        for j in range(out.shape[1]):
+            c, P, V, H = (
+                polynomials[step[start], first + j],
+                out[0, j, start:stop],
+                out[1, j, start:stop],
+                out[2, j, start:stop],
+            )
+            top = len(c) - 1
+            while top > 0 and c[top] == 0:
+                top -= 1
+            for r in range(len(x)):
+                P[r] = V[r] = H[r] = 0.0
+            # Horner's rule, six orders to a pass, with the rows innermost so that it vectorises.
+            for m in range(top - top % 6, -1, -6):
+                c0, c1, c2 = c[m], c[m + 1] if m + 1 <= top else 0.0, c[m + 2] if m + 2 <= top else 0.0
+                c3, c4, c5 = (
+                    c[m + 3] if m + 3 <= top else 0.0,
+                    c[m + 4] if m + 4 <= top else 0.0,
+                    c[m + 5] if m + 5 <= top else 0.0,
+                )
+                for r in range(len(x)):
+                    p, v, h, z = P[r], V[r], H[r], x[r]
+                    h, v, p = h * z + v, v * z + p, p * z + c5
+                    h, v, p = h * z + v, v * z + p, p * z + c4
+                    h, v, p = h * z + v, v * z + p, p * z + c3
+                    h, v, p = h * z + v, v * z + p, p * z + c2
+                    h, v, p = h * z + v, v * z + p, p * z + c1
+                    H[r], V[r], P[r] = h * z + v, v * z + p, p * z + c0
+            for r in range(len(x)):
+                H[r], V[r] = 2 * H[r] * rate[r] * rate[r] + V[r] * curve[r], V[r] * rate[r]
+        start = stop
 
 
 @entry

@@ -2,11 +2,15 @@
 
 import math
 
+import numpy as np
+
 from linkwright.kernel import layout as k
 from linkwright.kernel.jit import inner
 from linkwright.kernel.layout import Floats, Flow, Indices, Matrix
 from linkwright.kernel.lu import solve
 from linkwright.kernel.tape import elementary
+
+_ONE = np.uint64(1)
 
 
 @inner
@@ -25,12 +29,18 @@ def recur(code: Indices, terms: Indices, constants: Floats, W: Floats, stage: in
                     product = W[x, n]
                 else:  # from both ends at once: two independent chains of additions
                     low = high = 0.0
-                    for m in range((n + 1) >> 1):
-                        low += W[x, m] * W[y, abs(n - m)]
-                        high += W[y, m] * W[x, abs(n - m)]
-                    product = low + high
-                    if not n & 1:
-                        product += W[x, n >> 1] * W[y, n >> 1]
+                    m, rest = np.uint64(0), np.uint64(n)
+                    if x == y:
+                        while m < rest:
+                            low += W[x, m] * W[x, rest]
+                            m, rest = m + _ONE, rest - _ONE
+                        high = low
+                    else:
+                        while m < rest:
+                            low += W[x, m] * W[y, rest]
+                            high += W[y, m] * W[x, rest]
+                            m, rest = m + _ONE, rest - _ONE
+                    product = low + high + W[x, m] * W[y, m] if m == rest else low + high
                 value += constants[terms[j, 0]] * product
         elif op == k.DOT:
             value = (n + 1) * (n + 2) * W[a, n + 2] if b else (n + 1) * W[a, n + 1]  # b: twice
@@ -63,15 +73,17 @@ def solve_stage(flow: Flow, A: Matrix, rank: int, stage: int) -> float:
     """
     W, rows, b, x = flow.series, flow.rows, flow.vectors[0], flow.vectors[1]
     depth = flow.options[k.DEPTH]
-    recur(flow.predict, flow.terms, flow.constants, W, stage)
+    recur(flow.predict if stage <= 0 else flow.predict_later, flow.terms, flow.constants, W, stage)
+    if rank == 0:
+        return 0.0
     gain = (1.0, float(max(stage + 1, 1)), float(max((stage + 1) * (stage + 2), 1)))
     for i in range(len(rows)):
         level = rows[i, 2]
         b[i] = flow.constants[rows[i, 0]] * W[rows[i, 1], stage + level] * gain[level] if stage + level >= 0 else 0.0
     solve(A, rank, b, x)
-    change = size = 0.0
+    change, size, share = 0.0, 0.0, 1 / gain[depth]
     for j in range(flow.options[k.COORDINATES]):
-        W[j + 1, stage + depth] -= x[j] / gain[depth]
+        W[j + 1, stage + depth] -= x[j] * share
     if stage >= 0:
         for j in range(flow.options[k.COORDINATES], flow.options[k.UNKNOWNS]):
             W[j + 1, stage] -= x[j]
@@ -140,7 +152,8 @@ def step_length(flow: Flow) -> float:
         floor = 1e-14 / abs(flow.constants[flow.guards[i, 0]]) if flow.guards[i, 3] == 1 else 0.0
         for _ in range(200 if flow.guards[i, 3] < 2 else 0):
             size = abs(W[slot, 0]) + h * (abs(W[slot, 1]) + h * (abs(W[slot, 2]) + h * abs(W[slot, 3])))
-            tail = (abs(W[slot, top]) * h + abs(W[slot, top - 1])) * h ** float(top - 1)
+            tail = abs(W[slot, top - 3]) * 0.01 + h * abs(W[slot, top - 2]) * 0.1  # a series may have gaps
+            tail = (tail + h * h * (abs(W[slot, top - 1]) + h * abs(W[slot, top]))) * h ** float(top - 3)
             if tail <= 100 * N * tolerance * size + floor or size == 0:
                 break
             h *= 0.8

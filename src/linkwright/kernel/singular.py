@@ -28,7 +28,7 @@ def probe(flow: Flow, pose: Tape, out: Floats, A: Matrix, rank: int, s: float) -
     first = n if flow.options[k.DEPTH] == 2 else 0  # equations of motion come before the constraints
     for i in range(first, m):  # the last eigenvector, stirred so that no direction is lost
         r[i] += 0.1 * flow.vectors[4, i]
-    size = real = 0.0
+    size = real = last = 0.0
     for iteration in range(4):
         for i in range(m):
             b[i] = previous[i] = r[i]
@@ -50,6 +50,9 @@ def probe(flow: Flow, pose: Tape, out: Floats, A: Matrix, rank: int, s: float) -
         real = ratio if misfit < 0.5 * growth else 0.0
         if iteration:
             size = max(size, growth)
+            if size < 0.25 * LARGEST_CHANGE or abs(abs(real) - last) < 1e-3 * last:  # far from any, or settled
+                break
+        last = growth
     return size, real
 
 

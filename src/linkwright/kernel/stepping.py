@@ -6,7 +6,7 @@ from linkwright.kernel import layout as k
 from linkwright.kernel.jit import entry, inner
 from linkwright.kernel.layout import Floats, Flow, Matrix, Tape
 from linkwright.kernel.lu import factorise, solve
-from linkwright.kernel.series import first_guard, largest, slope_at, solve_stage, step_length, value_at
+from linkwright.kernel.series import first_guard, largest, solve_stage, step_length
 from linkwright.kernel.singular import limit_step
 from linkwright.kernel.tape import run
 
@@ -74,13 +74,19 @@ def expand(flow: Flow, pose: Tape, out: Floats, A: Matrix, active: Floats, order
         for j in range(n):
             W[j + 1, 0] -= x[j]
             correction = max(correction, abs(x[j]))
-        if correction < max(8 * rounding, 0.01 * flow.state[k.TOLERANCE]) and misfit < 1e-9:
+        if correction < max(8 * rounding, 0.3 * flow.state[k.TOLERANCE]) and misfit < max(
+            1e-9, flow.state[k.TOLERANCE]
+        ):
+            misfit = 0.0
             break
     if not misfit < max(1e-8, 1e4 * rounding):
         return -k.INCONSISTENT
     for j in range(1, options[k.UNKNOWNS] + 1):
         for i in range(depth if j <= n else options[k.NONLINEAR], W.shape[1]):
             W[j, i] = 0.0
+    for slot in flow.cleared:
+        for i in range(1, W.shape[1]):
+            W[slot, i] = 0.0
     W[options[k.LEAD], 1] = flow.state[k.HEADING]
     stage, repeats = -depth, 0
     while stage <= order - depth:
@@ -95,6 +101,43 @@ def expand(flow: Flow, pose: Tape, out: Floats, A: Matrix, active: Floats, order
     return rank
 
 
+@inner
+def move_on(flow: Flow, h: float) -> None:
+    """Put the state at h along the kept step, and in vectors[5] the highest derivative that it foretells there."""
+    W, kept, options = flow.series, flow.kept, flow.options
+    n, clock, in_time = options[k.COORDINATES], options[k.CLOCK], options[k.DEPTH] == 2
+    fastest, lead = 0.0, clock
+    for j in range(1, options[k.CARRIED] + 1):
+        value = slope = half_curve = 0.0
+        for m in range(kept.shape[1] - 1, -1, -1):
+            half_curve, slope, value = half_curve * h + slope, slope * h + value, value * h + kept[j, m]
+        W[j, 0], W[j, 1] = value, slope
+        if j <= n:
+            flow.vectors[5, j - 1] = half_curve if in_time else slope
+            if abs(slope) > fastest:
+                fastest, lead = abs(slope), j
+    if not in_time:  # toward a limit position the drive stalls, so the fastest coordinate leads
+        lead = options[k.LEAD] = clock if 3 * abs(W[clock, 1]) > fastest else lead
+        flow.state[k.HEADING] = math.copysign(1.0, W[lead, 1])
+        for j in range(n):
+            flow.vectors[5, j] /= abs(W[lead, 1])
+
+
+@inner
+def went_astray(flow: Flow, h: float) -> bool:
+    """Whether the equations, at the end of a step, disagree with its polynomial. Its last terms cannot always tell."""
+    W, depth, N = flow.series, flow.options[k.DEPTH], flow.series.shape[1] - 1
+    n, defect = flow.options[k.COORDINATES], 0.0
+    for j in range(n):
+        defect = max(defect, abs(W[j + 1, depth] - flow.vectors[5, j]))
+    allowed = (
+        flow.state[k.TOLERANCE] * min(1.0, 10 * h * (largest(W, n, 1) + h * largest(W, n, depth)))
+        if depth == 2
+        else 1e-13
+    )
+    return defect * (2 * h * h / (N * N) if depth == 2 else h / N) > allowed + 1e-15 * max(1.0, largest(W, n, 0))
+
+
 @entry
 def advance(flow: Flow, pose: Tape, out: Floats, A: Matrix, active: Floats, polynomials: Floats, table: Floats) -> int:
     """Take steps until the clock passes its end, a guard turns negative, or `polynomials` is full.
@@ -104,19 +147,37 @@ def advance(flow: Flow, pose: Tape, out: Floats, A: Matrix, active: Floats, poly
     """
     W, options, state = flow.series, flow.options, flow.state
     n, clock, N = options[k.COORDINATES], options[k.CLOCK], W.shape[1] - 1
-    in_time, hops = options[k.DEPTH] == 2, 0
+    in_time, hops, retries = options[k.DEPTH] == 2, 0, 0
+    unchecked, guard, moved = 0.0, -1, False  # the length of the last step, if the next expansion is to confirm it
     while True:
-        step = options[k.STEPS]
-        rank = expand(flow, pose, out, A, active, N if step < len(table) else options[k.DEPTH])
+        step, status = options[k.STEPS], -1
+        if guard >= 0:
+            status = k.GUARDED
+        elif moved and state[k.DIRECTION] * (W[clock, 0] - state[k.END]) >= 0:
+            status = k.DONE
+        elif step >= len(table):
+            status = k.FULL
+        if status >= 0 and moved and not unchecked:
+            return status
+        rank = expand(flow, pose, out, A, active, N if status < 0 else options[k.DEPTH])
+        failed = rank < 0 and rank != -k.NO_ROOM and status != k.GUARDED and retries < 12
+        if unchecked and retries < 40 and (failed or (rank >= 0 and went_astray(flow, unchecked))):
+            unchecked = (flow.kept[clock, 0] + 0.6 * unchecked) - flow.kept[clock, 0] if in_time else 0.6 * unchecked
+            table[step - 1, k.LENGTH] = table[step - 1, k.SPAN] = unchecked
+            move_on(flow, unchecked)
+            guard, retries = -1, retries + 1
+            continue
+        if status >= 0 and (moved or rank >= 0):
+            if status == k.GUARDED and not in_time:  # projecting at a limit or a stop must not shift it
+                move_on(flow, unchecked)
+            return status
         if rank < 0:
             return -rank
-        if step >= len(table):
-            return k.FULL
-        h, guard, singular = step_length(flow), -1, math.nan
+        h, singular, retries = step_length(flow), math.nan, 0
         if h > 0:
             h, singular = limit_step(flow, pose, out, A, rank, h)
         if h > (1e-13 * abs(W[clock, 0]) + 1e-100 if in_time else 1e-11):
-            span, options[k.FRESH], hops = h, 0, 0
+            span, hops = h, 0
             h, guard = first_guard(flow, span)
         elif in_time and hops < 3 and largest(W, n, 2) < math.inf:
             # A force such as sqrt(t) has a value here but no series, so hop off this point on the acceleration alone.
@@ -131,25 +192,15 @@ def advance(flow: Flow, pose: Tape, out: Floats, A: Matrix, active: Floats, poly
             return k.STALLED
         if in_time and guard < 0:
             h = (W[clock, 0] + h) - W[clock, 0]  # a step that the clock can take exactly
+        for j in range(1, options[k.CARRIED] + 1):
+            for m in range(N + 1):
+                flow.kept[j, m] = W[j, m]
         if h > 0:
             for j in range(n + 1):
                 for m in range(N + 1):
                     polynomials[step, j, m] = W[j + 1 if j < n else clock, m]
             table[step, k.LENGTH], table[step, k.SPAN], table[step, k.SINGULAR] = h, span, singular
             options[k.STEPS] = step + 1
-        fastest, lead = 0.0, clock
-        for j in range(1, options[k.CARRIED] + 1):
-            slope = slope_at(W, j, h) if j <= n else W[j, 1]
-            W[j, 0], W[j, 1] = value_at(W, j, h), slope
-            if j <= n and abs(slope) > fastest:
-                fastest, lead = abs(slope), j
-        if not in_time:  # toward a limit position the drive stalls, so the fastest coordinate leads
-            options[k.LEAD] = clock if 3 * abs(W[clock, 1]) > fastest else lead
-            state[k.HEADING] = math.copysign(1.0, W[options[k.LEAD], 1])
-        if guard >= 0:
-            options[k.GUARD], options[k.FRESH] = guard, 1
-            return k.GUARDED
-        if state[k.DIRECTION] * (W[clock, 0] - state[k.END]) >= 0:
-            return k.DONE
-        if step + 1 == len(table):
-            return k.FULL
+        move_on(flow, h)
+        options[k.GUARD], options[k.FRESH] = guard, guard >= 0
+        unchecked, moved = h if hops == 0 and not singular > 0 else 0.0, True

@@ -75,6 +75,20 @@ def read(spec: ModelSpec, folder: Path) -> tuple[Mechanism, Scope]:
     springs = {name: efforts.read_spring(name, s, springs_on[name], bodies, scope) for name, s in spec.springs.items()}
     _check_unknown_loads(spec)
 
+    acted_on = [
+        *constraints.values(),
+        *drives_on.values(),
+        *springs_on.values(),
+        *loads_on.values(),
+        *stops_on.values(),
+    ]
+    bound = _coordinates_in(acted_on, coordinates)
+    for name, sequence in moves.items():
+        if sequence:
+            pairs[name] = replace(
+                pairs[name], moves=tuple(move._replace(bound=move.name in bound) for move in sequence)
+            )
+
     masses = {}
     for point, raw in spec.masses.items():
         with under(f"masses.{point}"):
@@ -108,6 +122,18 @@ def read(spec: ModelSpec, folder: Path) -> tuple[Mechanism, Scope]:
         events={name: _read_event(name, event, scope) for name, event in spec.events.items()},
     )
     return mechanism, scope
+
+
+def _coordinates_in(measures: list[Measure], coordinates: Mapping[str, Measure]) -> set[str]:
+    """The coordinates that some expressions use, directly or through others."""
+    found: set[str] = set()
+    while measures:
+        leaves = [
+            node.data for node in ex.nodes_of([each.value for each in measures], ex.QUANTITY) if node.op == "leaf"
+        ]
+        names = {quantity.owner[0] for quantity in leaves if quantity.kind == "coordinate"} - found
+        found, measures = found | names, [coordinates[name] for name in names]
+    return found
 
 
 def _check_size(spec: ModelSpec) -> None:

@@ -50,7 +50,7 @@ class Function:
         lowering = Lowering(fixed, varying)
         atoms = lowering.lower(roots)
         needed = lowering.needed_by(slot for _, slot in atoms)
-        self.code, self.terms = lowering.assemble(needed)
+        self.code, self.terms = lowering.assemble((slot, lowering.instructions[slot]) for slot in needed)
         self.results = indices([(lowering.constant(c), slot) for c, slot in atoms], 2)
         self.size = lowering.size
         used = {*self.code[:, 1:4].ravel().tolist(), *self.terms[:, 1:].ravel().tolist(), *self.results[:, 1].tolist()}

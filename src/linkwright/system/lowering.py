@@ -169,12 +169,13 @@ class Lowering:
             self._listed.append(x)
         return index
 
-    def assemble(self, slots: Sequence[int], levels: dict[int, int] | None = None) -> tuple[Indices, Indices]:
-        """The code and terms of some instructions."""
+    def assemble(
+        self, instructions: Iterable[tuple[int, Instruction]], levels: dict[int, int] | None = None
+    ) -> tuple[Indices, Indices]:
+        """The code and terms of some instructions, each given with its slot."""
         code: list[tuple[int, ...]] = []
         terms: list[tuple[int, int, int]] = []
-        for slot in slots:
-            op, a, b, own_terms, table = self.instructions[slot]
+        for slot, (op, a, b, own_terms, table) in instructions:
             if table and table not in self._tables:
                 self._tables[table] = len(self._listed)
                 self._listed += table

@@ -12,7 +12,7 @@ from linkwright.algebra.expr import Expr, Scalar
 from linkwright.algebra.piecewise import piece_ends
 from linkwright.kernel import layout as k
 from linkwright.system.function import Constants
-from linkwright.system.lowering import Lowering, indices
+from linkwright.system.lowering import Instruction, Lowering, indices
 from linkwright.system.settings import ALONG, FORWARD, PER_FORCE, PER_SPEED, TIME_AT_ZERO, TIME_RATE
 from linkwright.system.sparse import Pattern
 from linkwright.system.switching import CUT, Guard, Switch, gaps, guards_in_time
@@ -120,7 +120,15 @@ class FlowProgram:
         predict = lowering.needed_by(slot for _, slot in atoms)
         kept = {slot for _, slot in atoms[len(rows) :]}
         corrected = _plan(lowering, predict, level_of, len(unknowns), kept, zip(atoms, levels))
-        self.predict, self.terms = lowering.assemble(predict, level_of)
+        later, cleared = _without_zeros(lowering, predict, level_of, len(unknowns), corrected)
+        code, self.terms = lowering.assemble(
+            [*((slot, lowering.instructions[slot]) for slot in predict), *later], level_of
+        )
+        self.predict, self.predict_later, self.cleared = (
+            code[: len(predict)],
+            code[len(predict) :],
+            np.array(cleared, np.uint32),
+        )
         self.correct = self.predict[[slot in corrected for slot in predict]]
         self.rows = indices([(lowering.constant(c), slot, level) for (c, slot), level in zip(atoms, levels)], 3)
         guard_rows = [
@@ -191,6 +199,30 @@ def _plan(
             changed.add(slot)
     kept.update(slot for (_, slot), level in results if level_of[slot] > level)
     return changed.intersection(lowering.needed_by(kept))
+
+
+def _without_zeros(
+    lowering: Lowering, predict: Sequence[int], level_of: dict[int, int], unknowns: int, corrected: set[int]
+) -> tuple[list[tuple[int, Instruction]], list[int]]:
+    """The predicting instructions for stages from 1 on, and the slots left out that must start a step at zero.
+
+    While a stage's unknowns are zero, so is all that is linear in them: differences, accelerations, inertia forces.
+    """
+    zero, later = set(range(unknowns + 1)), []
+    for slot in predict:
+        instruction = lowering.instructions[slot]
+        if instruction.code == k.SUM:
+            terms = [
+                (c, x, y) for c, x, y in instruction.terms if y or x not in zero or (x and level_of[x] > level_of[slot])
+            ]
+            instruction = instruction._replace(terms=terms)
+        if (instruction.code == k.SUM and not instruction.terms) or (
+            instruction.code == k.DOT and instruction.a in zero
+        ):
+            zero.add(slot)
+        else:
+            later.append((slot, instruction))
+    return later, sorted(corrected & zero)
 
 
 class Targets(NamedTuple):

@@ -36,12 +36,15 @@ class Pattern:
         return Matrix(
             *(start, row, np.empty(len(row)), order, weight, np.ones(m, np.bool_), np.ones(n, np.bool_)),
             *(np.empty((n + 1, 4), np.uint32), np.empty(n), np.empty(room, np.uint32), np.empty(room)),
+            *(np.empty((room, 2), np.uint32), np.empty(room)),
             *(np.empty((5, size), np.int64), np.empty(size)),
         )
 
 
 def with_more_room(A: Matrix) -> Matrix:
-    return A._replace(fill_row=np.empty(3 * len(A.fill), np.uint32), fill=np.empty(3 * len(A.fill)))
+    room = 3 * len(A.fill)
+    fill_row, updates = np.empty(room, np.uint32), np.empty((room, 2), np.uint32)
+    return A._replace(fill_row=fill_row, fill=np.empty(room), updates=updates, factors=np.empty(room))
 
 
 def _least_fill_order(rows: list[int], columns: list[int], shape: tuple[int, int]) -> list[int]:
