@@ -38,10 +38,14 @@ def reach_of(model: Model) -> Reach:
     if not instance.system.mask(*CONSTRAINTS, order=1).any() or mobility.speeds in (0, mobility.positions):
         return Reach(mobility.speeds, np.zeros(instance.m, np.bool_))
     state, found = wander(instance, mobility.generic, instance.system.mask(*CONSTRAINTS, order=0), 1), None
-    for seed in range(4):  # a longer route shows deeper brackets
-        found = _measure(instance, state, mobility.positions, seed) or found
-        if found and found.sure:
+    stages, stride = _LEG * min(mobility.positions + 2, 12), 0.3
+    for seed in range(6):
+        if (trial := _measure(instance, state, mobility.positions, stages, stride, seed)) is None:
+            stride /= 3  # small changes of the route grew too large
+        elif (found := trial).sure:
             break
+        else:
+            stages += _LEG * 12  # a longer route shows deeper brackets
     if found is None:
         raise AnalysisError(
             "The mechanism is too near a singular pose to test its velocity constraints. Sketch another pose."
@@ -49,13 +53,13 @@ def reach_of(model: Model) -> Reach:
     return found
 
 
-def _measure(instance: Instance, start: Floats, positions: int, seed: int) -> Reach | None:
+def _measure(instance: Instance, start: Floats, positions: int, stages: int, stride: float, seed: int) -> Reach | None:
     system, random = instance.system, np.random.default_rng(seed)
     rows = system.mask(*CONSTRAINTS)
     timed = bool(instance.linearise(start)[1][rows].any()) or any(
         ex.kinds_of(row.value) & ex.TIME for row, on in zip(system.rows, rows) if on
     )
-    route, end = _plan(instance, start, timed, _LEG * min(positions + 2, 12) * (1 + seed), random)
+    route, end = _plan(instance, start, timed, stages, stride, random)
     moved = []
     for _ in range(positions + 3):
         nudges, ends = (
@@ -71,7 +75,7 @@ def _measure(instance: Instance, start: Floats, positions: int, seed: int) -> Re
                 return None
         moved.append((ends[0] - ends[1])[np.r_[system.Q, system.T]])
     _, sizes, directions = np.linalg.svd(moved, full_matrices=False)
-    if len(route) < 2 * positions or not sizes[0] > 0:
+    if len(route) < 2 * positions or not 0 < sizes[0] < 1e4 * _NUDGE:
         return None
     sizes, J, (_, drifts, entries) = sizes / sizes[0], instance.closure.J, instance.linearise(end)
     reached = directions[sizes > _NOISE]
@@ -86,7 +90,7 @@ def _measure(instance: Instance, start: Floats, positions: int, seed: int) -> Re
 
 
 def _plan(
-    instance: Instance, start: Floats, timed: bool, stages: int, random: np.random.Generator
+    instance: Instance, start: Floats, timed: bool, stages: int, stride: float, random: np.random.Generator
 ) -> tuple[list[Stage], Floats]:
     """A route in short stages, each steered by the coordinates that are best there, and the state at its end."""
     rows, state, route = instance.system.mask(*CONSTRAINTS), start.copy(), []
@@ -97,7 +101,7 @@ def _plan(
         instance.J.factorise(instance.linearise(state)[2], DEPENDENT, 0.5, rows=rows)
         free, direction = ~instance.J.pivots()[1], tangent(instance, state, rows, heading[:-1])
         heading[:-1] = direction / abs(direction).max()
-        for length in (0.3, 0.08):
+        for length in (stride, stride / 4):
             trial, stage = state.copy(), (free, heading * np.append(np.full(instance.n, length), 1.0))
             if _steer(instance, trial, stage) and abs(trial - state)[: instance.n].max() < 3 * length + timed:
                 state = trial
