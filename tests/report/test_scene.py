@@ -66,7 +66,8 @@ def test_the_gaps_add_up_to_what_the_links_lack():
 def two_wheels(joint, *z):
     return lw.Model(
         points={"A": [0, 0, *z], "B": [0.3, 0.4, *z]},
-        bodies={"ground": {"points": ["A", "B"]}} | {p.lower(): {"points": [p], "planar": bool(z) or None} for p in "AB"},
+        bodies={"ground": {"points": ["A", "B"]}}
+        | {p.lower(): {"points": [p], "planar": bool(z) or None} for p in "AB"},
         joints={"pair": {"bodies": ["a", "b"], "centers": ["A", "B"]} | joint},
         drives={"motor": {"on": "a.angle", "range": ["0 deg", "100 deg"]}},
     )
@@ -94,12 +95,15 @@ def test_a_belt_has_its_textbook_length(crossed):
 
 
 def test_gears_in_space_lie_at_their_height():
-    wires = [s for s in solids(scene.of_model(two_wheels({"type": "gear", "teeth": [12, 18]}, 0.7))) if s.form == "wire"]
+    wires = [
+        s for s in solids(scene.of_model(two_wheels({"type": "gear", "teeth": [12, 18]}, 0.7))) if s.form == "wire"
+    ]
     assert {z for wire in wires for z in wire.points[:, 2]} == {0.7}
 
 
 @pytest.mark.parametrize(
-    ("name", "kind"), [("four_bar", "sweep"), ("truss", "sweep"), ("shaken_pendulum", "simulate"), ("square_plate", None)]
+    ("name", "kind"),
+    [("four_bar", "sweep"), ("truss", "sweep"), ("shaken_pendulum", "simulate"), ("square_plate", None)],
 )
 def test_the_default_motion_suits_the_model(name, kind):
     motion, notes = default_motion(lw.example(name), steps=10)

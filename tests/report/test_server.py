@@ -28,7 +28,12 @@ def test_it_listens_on_loopback_only(server):
 @pytest.mark.parametrize("path", ["/", "/content", "/stamp", "/equations"])
 @pytest.mark.parametrize(
     "headers",
-    [{"Host": "other.example"}, {"Origin": "http://other.example"}, {"Origin": "null"}, {"Sec_Fetch_Site": "same-site"}],
+    [
+        {"Host": "other.example"},
+        {"Origin": "http://other.example"},
+        {"Origin": "null"},
+        {"Sec_Fetch_Site": "same-site"},
+    ],
 )
 def test_other_hosts_and_origins_are_refused(server, path, headers):
     status, text = ask(server, path, **headers)
@@ -44,7 +49,15 @@ def test_no_address_is_a_file(server, model_file):
 def test_sliders_are_in_the_files_units_and_leave_the_file_alone(server, model_file):
     before = model_file.read_bytes()
     content = answer(server, "/content?a=45&unknown=1")
-    assert content["sliders"][0] == {"name": "a", "value": 40, "unit": "mm", "label": "mm", "min": 20, "max": 60, "step": 1}
+    assert content["sliders"][0] == {
+        "name": "a",
+        "value": 40,
+        "unit": "mm",
+        "label": "mm",
+        "min": 20,
+        "max": 60,
+        "step": 1,
+    }
     assert "45 mm" in content["sections"]["source"]
     assert model_file.read_bytes() == before
 

@@ -16,7 +16,7 @@ from linkwright.results.motion import Motion
 from linkwright.scene.showing import PATIENCE, default_motion, run
 
 MOST_DRIVES = 4
-MOST_ROWS = 10_001
+MOST_STEPS = 10_000
 _POSES = 14_000  # rows times bodies, and
 _VALUES = 200_000  # rows times columns, in one page: together they keep it under 3 MB
 
@@ -30,11 +30,15 @@ class Choice:
     steps: int | None = None
     hurried: bool = False  # for a live page: a slow run of no stated duration is cut shorter
 
+    def __post_init__(self) -> None:
+        if self.drive is not None and self.duration is not None:
+            raise ModelError("Give either a drive to sweep or a duration to simulate, but not both.")
+        if self.steps is not None and (isinstance(self.steps, bool) or self.steps not in range(1, MOST_STEPS + 1)):
+            raise ModelError(f"steps must be a whole number from 1 to {MOST_STEPS:,}, not {self.steps!r:.40}.")
+
 
 def motions_of(model: Model, choice: Choice) -> tuple[list[Motion], list[str]]:
     """The motions, and notes on what is missing. One that was asked for by name is not allowed to be."""
-    if choice.drive is not None and choice.duration is not None:
-        raise ModelError("Give either a drive to sweep or a duration to simulate, but not both.")
     drives = list(model.mechanism.drives)[:MOST_DRIVES]
     room = _POSES // ((len(model.mechanism.bodies) + 4) * max(1, len(drives)))
     steps = choice.steps if choice.steps is not None else next((n for n in (720, 360, 180, 90) if n <= room), 36)
@@ -61,8 +65,8 @@ def clips(model: Model, motions: list[Motion], limited: bool) -> list[dict[str, 
     """`limited` leaves out the lesser columns of a large model."""
     if not motions:
         return [{"name": "", "caption": "", "drawing": drawing(scene.of_model(model), model)}]
-    if (rows := len(motions[0])) > MOST_ROWS:
-        raise ModelError(f"A report holds at most {MOST_ROWS - 1:,} steps, and this motion has {rows - 1:,}.")
+    if (rows := len(motions[0])) > MOST_STEPS + 2:  # an event that ends a run adds a row
+        raise ModelError(f"A report holds at most {MOST_STEPS:,} steps, and this motion has {rows - 1:,}.")
     return [_clip(motion, _VALUES * (1 if limited else 20) // (rows * len(motions))) for motion in motions]
 
 
@@ -77,7 +81,9 @@ def _clip(motion: Motion, most_columns: int) -> dict[str, Any]:
     sketched = scene.of_model(motion.model).points
     apart = sum(np.linalg.norm(path - sketched[point], axis=1) for point, path in shown.points.items())
     start = 0 if in_time or closes else int(np.argmin(apart))  # a stroke's ends may be poses that nobody would know
-    return clip | series(motion, most_columns) | {"seconds": seconds, "returns": not (closes or in_time), "start": start}
+    return (
+        clip | series(motion, most_columns) | {"seconds": seconds, "returns": not (closes or in_time), "start": start}
+    )
 
 
 def caption(motion: Motion) -> str:

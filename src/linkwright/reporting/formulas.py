@@ -14,6 +14,7 @@ from linkwright.symbolic.notation import MathML
 
 _LONGEST = 20_000  # characters of MathML: a longer formula is of no use to a reader
 _ALL = 300_000
+_WIDEST = 12  # symbols in a group that is kept on one line
 _OPEN = 8  # of the groups of formulas, those with more lines than this start folded
 
 
@@ -25,7 +26,9 @@ def equations_section(model: Model, seconds: float) -> Html:
     if not found.coordinates:
         return Html()
     show, room = MathML(found.coordinates), _ALL
-    meanings = [_line("", show.equation(show.symbol(name), tag("mtext", text))) for name, text in found.definitions.items()]
+    meanings = [
+        _line("", show.equation(show.symbol(name), tag("mtext", text))) for name, text in found.definitions.items()
+    ]
     groups = [tag("details", tag("summary", "Coordinates"), *meanings, open="")]
     for title, remark, lines in found.mathml():
         kept = []
@@ -48,15 +51,26 @@ def _line(label: str, formula: str) -> Html:
 def _terms(formula: str) -> Iterator[Html]:
     """A formula as a <math> element for each term, since browsers do not break one across lines."""
     term: list[Html] = []
-    for element in ElementTree.fromstring(formula):
+    for element in _opened(ElementTree.fromstring(formula)):
         if element.tag == "mo" and element.text in ("+", "−", "="):
-            is_sign = not term or term[-1].startswith("<mo")
+            is_sign = not term or (term[-1].endswith("</mo>") and not term[-1].endswith(")</mo>"))
             element.set("form", "prefix" if is_sign else "infix")
             if not is_sign:
                 yield tag("math", *term)
                 term = []
         term.append(Html(ElementTree.tostring(element, "unicode", short_empty_elements=False)))
     yield tag("math", *term)
+
+
+def _opened(row: ElementTree.Element) -> Iterator[ElementTree.Element]:
+    """A row's elements, with long groups opened up so that a line can break inside their brackets."""
+    for element in row:
+        if element.tag == "mrow" and sum(1 for _ in element.iter("mi")) > _WIDEST:
+            for bracket in element.findall("mo"):
+                bracket.set("stretchy", "false")
+            yield from _opened(element)
+        else:
+            yield element
 
 
 if __name__ == "__main__":

@@ -51,10 +51,11 @@ def series(motion: Motion, most: int) -> dict[str, Any]:
     return {
         "columns": columns,
         "omitted": len({x.name, *motion}) - len(names),
-        "plots": _first_plots(
-            motion, main, forces, values
-        ),
-        "events": [{"at": event["at"] / size, "text": event["name"] if event["kind"] == "event" else event["kind"]} for event in motion.events[:MOST_EVENTS]],
+        "plots": _first_plots(motion, main, forces, values),
+        "events": [
+            {"at": event["at"] / size, "text": event["name"] if event["kind"] == "event" else event["kind"]}
+            for event in motion.events[:MOST_EVENTS]
+        ],
     }
 
 

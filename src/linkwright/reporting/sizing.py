@@ -13,7 +13,6 @@ from linkwright.results.selection import select
 _MOST = 30  # lines in a table
 
 
-
 class Tables:
     def __init__(self, motion: Motion, clip: int) -> None:
         self.motion, self.clip = motion, clip

@@ -31,7 +31,10 @@ def _bearing(stage: Stage, body: str, v_W: Floats) -> float:
 
 
 def _mesh(stage: Stage, joint: Joint, gears: dict[tuple[str, str, int], Gear]) -> None:
-    teeth, bodies = [int(np.clip(round(stage.number(count)), 1, 2000)) for count in joint.sizes], (joint.first, joint.second)
+    teeth, bodies = (
+        [int(np.clip(round(stage.number(count)), 1, 2000)) for count in joint.sizes],
+        (joint.first, joint.second),
+    )
     line = stage.points[joint.centers[1]][0] - stage.points[joint.centers[0]][0]
     radii = [radius for _, radius in stage.circles(joint)]
     toward = [line, -line] if not joint.internal else [line, line] if teeth[0] > teeth[1] else [-line, -line]

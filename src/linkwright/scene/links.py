@@ -98,7 +98,11 @@ def _down(stage: Stage, point: str, reached: list[Floats]) -> Floats:
 def traced_points(stage: Stage) -> list[str]:
     """The points that join nothing, such as a coupler point; or else all that move, if those are few."""
     moving = [point for point, path in stage.points.items() if np.ptp(path, axis=0).max() > 0.5 * stage.unit]
-    guided = {joint.at for joint in stage.mechanism.joints.values() if joint.type in ("prismatic", "slot") and joint.first == GROUND}
+    guided = {
+        joint.at
+        for joint in stage.mechanism.joints.values()
+        if joint.type in ("prismatic", "slot") and joint.first == GROUND
+    }
     moving = [point for point in moving if point not in guided]
     free = [point for point in moving if len(stage.owners[point]) == 1]
     return (moving if len(moving) <= 8 else free or moving)[-8:]

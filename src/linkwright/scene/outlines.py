@@ -138,7 +138,11 @@ def _rail(rail: sh.Rail, u: float) -> Iterator[Piece]:
 @pieces.register
 def _round(wheel: sh.Round, u: float) -> Iterator[Piece]:
     yield "plate", [arc(wheel.at, wheel.radius, per_turn=120)], True
-    yield "line", [np.array([wheel.at[:2], end]) for end in arc(wheel.at, np.full(3, wheel.radius), 0.5, 0.5 + math.tau * 2 / 3)], False
+    yield (
+        "line",
+        [np.array([wheel.at[:2], end]) for end in arc(wheel.at, np.full(3, wheel.radius), 0.5, 0.5 + math.tau * 2 / 3)],
+        False,
+    )
 
 
 @pieces.register

@@ -29,8 +29,8 @@ export class Overlay {
     lettering.begin(view.size, gliding, clearance);
     if (layers.labels || mechanism.gaps.length) {
       for (const shape of mechanism.shapes) {
-        if (["grid", "floor", "hatch"].includes(shape.role)) continue;
-        const [path] = shape.paths;
+        if (shape.role === "grid" || shape.role === "floor") continue;
+        const path = shape.role === "hatch" ? [shape.paths[0][1], shape.paths.at(-1)[1]] : shape.paths[0];
         const some = path.filter((_, i) => i % Math.ceil(path.length / 10) === 0);
         lettering.avoid(some.map((point) => onScreen(shape.frame, point)));
       }

@@ -24,6 +24,9 @@ export class Sheet {
       addEventListener(name, () => {
         document.documentElement.classList.toggle("printing", printing);
         this.#restyle();
+        for (const line of document.querySelectorAll(".formula > div")) {
+          line.style.zoom = printing ? line.clientWidth / line.scrollWidth : ""; // paper cannot scroll
+        }
       });
     }
   }
