@@ -40,7 +40,7 @@ def series(motion: Motion, most: int) -> dict[str, Any]:
     kept = set(list(dict.fromkeys([x.name, *main, *forces, *motion]))[:most])
     names = [name for name in dict.fromkeys([x.name, *motion]) if name in kept]
     values = dict(zip(names, quiet(motion, names))) | {x.name: along(motion)}
-    poles = _poles(motion, names)
+    poles = _poles(motion, values)
     columns = []
     for name in names:
         unit, size = units.unit_for(motion.dimension(name))
@@ -59,20 +59,20 @@ def series(motion: Motion, most: int) -> dict[str, Any]:
     }
 
 
-def _poles(motion: Motion, names: list[str]) -> dict[str, list[int]]:
+def _poles(motion: Motion, values: dict[str, Floats]) -> dict[str, list[int]]:
     """For each column that has no bound, the rows after which its curve is broken."""
-    assert motion.abscissa is not None
-    x, found = motion.abscissa.values, {}
-    places = [event["at"] for event in motion.events if event["kind"] in ("unbounded", "limit", "change point")]
-    doubtful = names if places else [name for name in names if name in motion.model.mechanism.outputs]
-    for name, whole in zip(doubtful, motion.statistics(doubtful)):
-        if math.isinf(whole.min) or math.isinf(whole.max):
-            size = np.pad(np.nan_to_num(abs(motion[name]), nan=np.inf), 1)
-            peaks = (size[1:-1] >= size[:-2]) & (size[1:-1] >= size[2:]) & (size[1:-1] > 10 * np.median(size))
-            # A pole lies between a peak and its larger neighbour.
-            rows = {int(row - (size[row] > size[row + 2])) for row in np.flatnonzero(peaks)}
-            found[name] = sorted(row for row in rows if 0 <= row < len(x) - 1)
-    return found
+    singular = any(event["kind"] in ("unbounded", "limit", "change point") for event in motion.events)
+    spikes = {}
+    for name in (name for name in values if singular or name in motion.model.mechanism.outputs):
+        size = np.pad(np.nan_to_num(abs(values[name]), nan=np.inf), 1)
+        peaks = (size[1:-1] >= size[:-2]) & (size[1:-1] >= size[2:]) & (size[1:-1] > 4 * np.median(size))
+        if peaks.any():  # a pole would lie between a peak and its larger neighbour
+            spikes[name] = {int(row - (size[row] > size[row + 2])) for row in np.flatnonzero(peaks)}
+    return {
+        name: sorted(row for row in rows if 0 <= row < len(motion) - 1)
+        for (name, rows), whole in zip(spikes.items(), motion.statistics(list(spikes)))
+        if math.isinf(whole.min) or math.isinf(whole.max)
+    }
 
 
 def _first_plots(motion: Motion, main: list[str], forces: list[str], values: dict[str, Floats]) -> list[list[str]]:
