@@ -15,8 +15,8 @@ NASTY = "</script><b>$title ${x} <!-- =1+1"
 
 @pytest.fixture
 def show(visit, folder):
-    def open_report(subject, **options):
-        report(subject, folder / "report.html", equations=0)
+    def open_report(subject, steps=360, **options):
+        report(subject, folder / "report.html", equations=0, steps=steps)
         return visit((folder / "report.html").as_uri(), **options)
 
     return open_report
@@ -35,7 +35,7 @@ def pins(page):
 def test_scrubbing_moves_the_drawing_and_the_plots_together(show):
     page = show(lw.example("four_bar"))
     page.get_by_label("Quantity").first.select_option("A.y")
-    page.get_by_label("Position in the motion").fill("120")
+    page.get_by_label("Position in the motion").fill("60")
     expect(page.locator(".transport output")).to_have_text("crank.angle = 60°")
     assert shown(page.locator(".legend output").first) == pytest.approx(40 * math.sin(math.pi / 3), abs=0.01)
     O2, O4, A, B = pins(page)
@@ -60,9 +60,9 @@ def test_the_keyboard_steps_plays_and_pauses(show):
     canvas, readout = page.locator("#motion .canvas"), page.locator(".transport output")
     canvas.press("End")
     canvas.press("Shift+ArrowLeft")
-    expect(readout).to_have_text("crank.angle = 355°")
+    expect(readout).to_have_text("crank.angle = 350°")
     canvas.press("Space")
-    expect(readout).not_to_have_text("crank.angle = 355°")
+    expect(readout).not_to_have_text("crank.angle = 350°")
     page.get_by_role("button", name="Pause").click()
     expect(page.get_by_role("button", name="Play")).to_be_visible()
 
@@ -92,11 +92,11 @@ def test_arrows_come_on_request_and_a_table_leads_to_its_pose(show):
     expect(page.locator("text.force")).to_have_count(4)
     place = page.locator("#sizing .place").first
     place.click()
-    assert shown(page.locator(".transport output")) == pytest.approx(shown(place), abs=0.31)
+    assert shown(page.locator(".transport output")) == pytest.approx(shown(place), abs=0.51)
 
 
 def test_a_spatial_model_orbits_and_zooms(show):
-    page = show(lw.example("rolling_disk"), viewport={"width": 700, "height": 600})
+    page = show(lw.example("rssr"), viewport={"width": 700, "height": 600})
     canvas = page.locator("#motion .canvas > canvas")
     pictures = [canvas.evaluate("canvas => canvas.toDataURL()")]
     box = canvas.bounding_box()
@@ -113,7 +113,9 @@ def test_a_spatial_model_orbits_and_zooms(show):
 
 
 def test_a_dark_phone_scrubs_by_touch_and_prints_on_white(show):
-    page = show(lw.example("excavator"), viewport={"width": 360, "height": 700}, has_touch=True, color_scheme="dark")
+    page = show(
+        lw.example("excavator"), 36, viewport={"width": 360, "height": 700}, has_touch=True, color_scheme="dark"
+    )
 
     def paper():
         return int(page.evaluate("getComputedStyle(document.body).backgroundColor").split(",")[1])
@@ -128,6 +130,16 @@ def test_a_dark_phone_scrubs_by_touch_and_prints_on_white(show):
     assert page.pdf().startswith(b"%PDF")
     page.emulate_media(media="print")
     assert paper() == 255
+
+
+def test_each_mode_plays(show):
+    page = show(lw.example("quarter_car"))
+    expect(page.locator("#mode output")).to_have_text("Mode 1")
+    page.get_by_role("button", name="Mode 2").click()
+    expect(page.locator("#mode output")).to_have_text("Mode 2")
+    before = page.locator("#mode .flat").inner_html()
+    page.locator("#mode").get_by_label("Position in the motion").fill("10")
+    assert page.locator("#mode .flat").inner_html() != before
 
 
 def test_names_stay_text(show):

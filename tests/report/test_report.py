@@ -160,3 +160,10 @@ def test_a_wrong_call_is_refused(cli, model_file, folder, options, said):
 def test_each_library_carries_its_licence():
     page, vendor = page_of(lw.example("rssr"), steps=2), Path(linkwright.reporting.__file__).parent / "web" / "vendor"
     assert [licence.read_text() in page for licence in vendor.glob("*.LICENSE")] == [True, True]
+
+
+def test_modes_are_listed_and_animated():
+    page = page_of(lw.example("oscillator"), steps=10)  # 2 kg, 50 N/m and 1 N s/m
+    assert f"{5 / math.tau:.5g}\xa0Hz" in page
+    assert "5\xa0%" in page
+    assert [mode["drawing"]["rows"] > 10 for mode in data_of(page)["modes"]] == [True]

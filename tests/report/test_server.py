@@ -25,7 +25,7 @@ def test_it_listens_on_loopback_only(server):
     assert ask(server, "/", Host=f"localhost:{server.server_port}")[0] == 200
 
 
-@pytest.mark.parametrize("path", ["/", "/content", "/stamp", "/equations"])
+@pytest.mark.parametrize("path", ["/", "/content", "/stamp", "/modes", "/equations"])
 @pytest.mark.parametrize(
     "headers",
     [

@@ -13,7 +13,7 @@ Drive = Annotated[str | None, typer.Option(metavar="NAME", help="Show the sweep 
 Duration = Annotated[str | None, typer.Option(metavar="TIME", help="Show a simulation of this length.")]
 Steps = Annotated[int | None, typer.Option(metavar="N", help="Show N + 1 poses; up to 720 steps by default.")]
 Equations = Annotated[
-    float, typer.Option(metavar="SECONDS", min=0, max=3600, help="Wait so long for them; 0 leaves them out.")
+    float, typer.Option(metavar="SECONDS", min=0, max=3600, help="The time allowed for them; 0 leaves them out.")
 ]
 
 
@@ -25,7 +25,7 @@ def report(
     drive: Drive = None,
     duration: Duration = None,
     steps: Steps = None,
-    equations: Equations = 2.5,
+    equations: Equations = 2.0,
     changes: Set = None,
     json: Json = False,
 ) -> None:

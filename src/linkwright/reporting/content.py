@@ -1,4 +1,4 @@
-"""Everything that a page says about one model."""
+"""What a page says about one model, but for its modes and equations, which can be slower."""
 
 from collections.abc import Iterator
 from typing import Any, NamedTuple
@@ -10,7 +10,6 @@ from linkwright.reporting.clips import Choice, caption, clips, motions_of
 from linkwright.reporting.listing import model_text
 from linkwright.reporting.markup import Html, join, section, tag
 from linkwright.reporting.sizing import Tables
-from linkwright.reporting.vibration import vibration
 from linkwright.results.motion import Motion
 from linkwright.results.text import check_lines, plural
 
@@ -43,17 +42,15 @@ def content_of(subject: Model | Motion, choice: Choice) -> Content:
     except AnalysisError as error:
         findings = Html()
         notes += [str(error)] * (not any(str(error) in note for note in notes))
-    modes, shapes = vibration(model)
     tables = [Tables(motion, i) for i, motion in enumerate(motions)]
     sections = {
         "notes": join(tag("p", note) for note in notes),
         "findings": section("findings", "Findings", findings),
         "sizing": section("sizing", "Sizing", *_by_motion(motions, [each.sizing() for each in tables])),
         "ranges": section("ranges", "Motion", *_by_motion(motions, [each.ranges() for each in tables])),
-        "modes": modes,
         "source": section("source", "Model", model_text(model)),
     }
-    return Content(model.name or "Mechanism", " · ".join(facts), notes, sections, {"clips": played, "modes": shapes})
+    return Content(model.name or "Mechanism", " · ".join(facts), notes, sections, {"clips": played})
 
 
 def _findings(lines: Iterator[tuple[str, str]]) -> Iterator[Html]:

@@ -9,12 +9,12 @@ import time
 from linkwright.model.model import Model
 from linkwright.reporting.markup import Html, section, tag
 
-_START = 1.5  # seconds that the process takes to import its libraries, unless it has had them already
+_START = 1.5  # seconds that the process takes to import its libraries
 
 
 class Derivation:
     def __init__(self, model: Model, seconds: float) -> None:
-        self.seconds, self._ready = seconds, time.monotonic() + _START
+        self.seconds, self._deadline = seconds, time.monotonic() + _START + seconds
         with tempfile.TemporaryFile() as order:
             pickle.dump((model, seconds + _START), order)
             order.seek(0)
@@ -22,9 +22,8 @@ class Derivation:
             self._process = subprocess.Popen(command, stdin=order, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL)
 
     def section(self) -> Html:
-        """Waits up to `seconds` more."""
         try:
-            markup = self._process.communicate(timeout=self.seconds + max(0.0, self._ready - time.monotonic()))[0]
+            markup = self._process.communicate(timeout=max(0.2, self._deadline - time.monotonic()))[0]
         except subprocess.TimeoutExpired:
             self.stop()
             self._process.communicate()

@@ -11,6 +11,7 @@ from linkwright.reporting.clips import Choice
 from linkwright.reporting.content import content_of
 from linkwright.reporting.derivation import Derivation
 from linkwright.reporting.page import page
+from linkwright.reporting.vibration import vibration
 from linkwright.results.motion import Motion
 
 
@@ -31,12 +32,12 @@ def report(
     drive: str | None = None,
     duration: float | str | None = None,
     steps: int | None = None,
-    equations: float = 2.5,
+    equations: float = 2.0,
 ) -> Report:
     """One offline HTML page with all that applies to a model. It is written to `output`, if that is given.
 
     It plays the sweep of `drive`, or a simulation of `duration`, or else what suits the model. Given a motion in
-    place of a model, it plays that. It waits up to `equations` seconds for the equations; 0 leaves them out.
+    place of a model, it plays that. `equations` is the seconds allowed for deriving them; 0 leaves them out.
     """
     choice = Choice(drive, duration, steps)
     if not isinstance(subject, Model | Motion):
@@ -45,11 +46,13 @@ def report(
         raise ModelError("A motion is shown as it is. To choose a drive, a duration or steps, pass its model.")
     if isinstance(equations, bool) or not isinstance(equations, int | float) or not 0 <= equations <= 3600:
         raise ModelError(f"equations: give the seconds to wait for them, from 0 to 3600, not {equations!r:.40}.")
+    model = subject.model if isinstance(subject, Motion) else subject
     with ExitStack() as stack:
         if equations:
-            derivation = Derivation(subject.model if isinstance(subject, Motion) else subject, equations)
+            derivation = Derivation(model, equations)
             stack.callback(derivation.stop)
         content = content_of(subject, choice)
+        content.sections["modes"], content.data["modes"] = vibration(model)
         if equations and "findings" in content.shown:
             content.sections["equations"] = derivation.section()
     result = Report(page(content), content.shown, content.notes)

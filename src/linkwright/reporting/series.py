@@ -104,7 +104,8 @@ def _first_plots(motion: Motion, main: list[str], forces: list[str], values: dic
         alone = name in motion.model.mechanism.outputs or name.endswith((".effort", ".magnitude", ".normal"))
         groups.setdefault(name if alone else motion.dimension(name), []).append(name)
     loaded = curves(sorted((name for name in forces if name in spans), key=lambda name: -spans[name][1]))
-    plots = [plot for plot in map(curves, groups.values()) if plot][: 2 if loaded else 3] + [loaded]
+    plots = [plot for plot in map(curves, groups.values()) if plot][: 2 if loaded else 3]
+    plots.append(loaded)
     for endings in ((".omega", ".speed", "_dot"), (".vx", ".vy", ".vz"), (".x", ".y", ".z")):
         plots.append(curves([name for name in values if name.endswith(endings)]))
     return [plot for plot in plots if plot][:3] or [list(values)[-1:]]

@@ -52,6 +52,8 @@ class _Handler(BaseHTTPRequestHandler):
             self._send_json(watched.stamp())
         elif path == "/content":
             self._send_json(watched.content(dict(parse_qsl(query))))
+        elif path == "/modes":
+            self._send_json(watched.modes(dict(parse_qsl(query))))
         elif path == "/equations":
             self._send_json(watched.equations())
         else:

@@ -10,12 +10,15 @@ from linkwright.reporting.drawing import drawing
 from linkwright.reporting.markup import Html, amount, join, table, tag
 
 _MOST = 12
+_MOST_BODIES = 30  # the time to find modes grows as the cube
 _POSES = 5_000  # frames times bodies, in all the animations
 _FRAMES = 48
 
 
 def vibration(model: Model) -> tuple[Html, list[dict[str, Any]]]:
     """Nothing, if the model has no equilibrium or no freedom to vibrate in."""
+    if len(model.mechanism.bodies) > _MOST_BODIES + 1:
+        return tag("p", f"With over {_MOST_BODIES} bodies, they are left to linkwright modes.", class_="aside"), []
     try:
         found = modes(model)
     except AnalysisError:
@@ -36,11 +39,12 @@ def vibration(model: Model) -> tuple[Html, list[dict[str, Any]]]:
             caption = "The mode’s shape, enlarged, at a pace that is easy to follow"
             clips.append({"name": name, "caption": caption, "drawing": picture, "seconds": 1.6, "returns": False})
     about = "its equilibrium" if found.about == "equilibrium" else "its steady motion"
+    verdict = "neutrally stable" if found.stability == "neutral" else found.stability
     more = [f"{len(found.modes) - _MOST} further modes are not listed."] * (len(found.modes) > _MOST)
     return join(
         [
-            tag("p", f"About {about}, the mechanism is ", tag("strong", found.stability), "."),
-            table(["", "frequency", "damping", "eigenvalue (1/s)"], rows),
+            tag("p", f"About {about}, the mechanism is ", tag("strong", verdict), "."),
+            table(["", "natural frequency", "damping", "eigenvalue (1/s)"], rows),
             *(tag("p", note, class_="aside") for note in (*more, *found.notes)),
         ]
     ), clips

@@ -12,6 +12,7 @@ from linkwright.reporting.clips import Choice
 from linkwright.reporting.content import content_of
 from linkwright.reporting.derivation import Derivation
 from linkwright.reporting.listing import sliders
+from linkwright.reporting.vibration import vibration
 
 
 class Watched:
@@ -41,13 +42,22 @@ class Watched:
         answer: dict[str, Any] = {}
         with self._lock:
             try:
-                model = self.model()
-                answer["sliders"] = sliders(model)
-                changes = {s["name"]: _value(s, moved[s["name"]]) for s in answer["sliders"] if s["name"] in moved}
-                changed = model.with_parameters(**changes) if changes else model
-                return answer | content_of(changed, self._choice)._asdict()
+                answer["sliders"] = sliders(self.model())
+                return answer | content_of(self._changed(moved), self._choice)._asdict()
             except LinkwrightError as error:
                 return answer | {"mistake": str(error)}
+
+    def _changed(self, moved: Mapping[str, str]) -> Model:
+        model = self.model()
+        changes = {s["name"]: _value(s, moved[s["name"]]) for s in sliders(model) if s["name"] in moved}
+        return model.with_parameters(**changes) if changes else model
+
+    def modes(self, moved: Mapping[str, str]) -> tuple[str, list[dict[str, Any]]]:
+        with self._lock:
+            try:
+                return vibration(self._changed(moved))
+            except LinkwrightError:  # the content tells of it
+                return "", []
 
     def equations(self) -> str:
         """Parameters stay symbols, so the sliders do not change these. A newer request ends an older one."""

@@ -3,8 +3,8 @@
 import { Sheet } from "./sheet.js";
 import { Sliders } from "./sliders.js";
 
-const POLL = 150; // milliseconds
-const live = { sheet: new Sheet(), stamp: null, derived: null, stale: false, busy: false };
+const [POLL, REST] = [150, 400]; // milliseconds
+const live = { sheet: new Sheet(), stamp: null, derived: null, resting: 0, stale: false, busy: false };
 live.sliders = new Sliders(document.getElementById("sliders"), refresh);
 
 const ask = async (address) => (await fetch(address)).json();
@@ -37,10 +37,25 @@ async function refresh() {
     document.title = document.querySelector("h1").textContent = answer.title;
     document.getElementById("facts").textContent = answer.facts;
     fill(answer.sections);
-    live.sheet.load(answer.data);
+    live.sheet.load(answer.data.clips);
+    refreshModes();
     if (live.derived !== live.stamp) refreshEquations();
   }
   live.busy = false;
+}
+
+/** They can be slow, so they wait until the sliders rest. The old ones are dimmed until then. */
+function refreshModes() {
+  const place = document.getElementById("modes");
+  place.ariaBusy = true;
+  clearTimeout(live.resting);
+  const resting = (live.resting = setTimeout(async () => {
+    const [modes, clips] = await ask(`modes?${new URLSearchParams(live.sliders.moved)}`).catch(() => ["", []]);
+    if (resting !== live.resting) return;
+    fill({ modes });
+    live.sheet.loadModes(clips);
+    place.ariaBusy = false;
+  }, REST));
 }
 
 /** They come when they are ready. The old ones are dimmed until then. */

@@ -2,4 +2,7 @@
 
 import { Sheet } from "./sheet.js";
 
-new Sheet().load(JSON.parse(document.getElementById("data").textContent));
+const { clips, modes } = JSON.parse(document.getElementById("data").textContent);
+const sheet = new Sheet();
+sheet.load(clips);
+sheet.loadModes(modes);

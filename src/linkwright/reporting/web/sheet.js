@@ -31,12 +31,16 @@ export class Sheet {
     }
   }
 
-  load({ clips, modes = [] }) {
-    Object.assign(this, { clips, modes });
+  load(clips) {
+    this.clips = clips;
     this.plots ??= new Plots(document.getElementById("plots"), (row) => this.figure.player.seek(row));
     this.figure ??= new Figure(document.getElementById("motion"), (row) => this.plots.point(row));
     this.chooser.replaceChildren(...clips.map((clip) => new Option(`Drive: ${clip.name}`)));
     this.#showClip(Math.min(this.#clip, clips.length - 1));
+  }
+
+  loadModes(modes) {
+    this.modes = modes;
     document.getElementById("modes").hidden = !document.querySelector("[data-part=modes] > *");
     document.getElementById("mode").hidden = !modes.length;
     if (modes.length) this.#showMode(Math.min(this.#mode, modes.length - 1));
