@@ -135,3 +135,38 @@ def test_class_and_limits_of_any_four_bar_follow_from_its_lengths(seed):
     gaps = np.sqrt(a * a + d * d - 2 * a * d * np.cos([inner, outer]))
     cosines = np.clip((b * b + c * c - gaps**2) / (2 * b * c), -1, 1)
     assert result.loops[0]["transmission_angle"] == pytest.approx(np.arccos(cosines), abs=1e-6)
+
+
+def spatial_loop(rng, letters):
+    """One loop of tumbling bodies. R is revolute, U universal, S spherical, P prismatic, C cylindrical, H a screw."""
+    names = ["ground", *(f"b{i}" for i in range(1, len(letters)))]
+    points, bodies, joints = {}, {name: {"points": []} for name in names}, {}
+    for i, letter in enumerate(letters):
+        pair, at, axis = [names[i], names[(i + 1) % len(names)]], f"P{i}", rng.normal(size=3)
+        points[at] = rng.uniform(-1, 1, 3)
+        for name in pair if letter in "RUS" else pair[1:]:
+            bodies[name]["points"].append(at)
+        keys = {
+            "R": {"type": "revolute"},
+            "U": {"type": "universal", "axis2": np.cross(axis, rng.normal(size=3))},
+            "P": {"type": "prismatic", "through": points[at]},
+            "C": {"type": "cylindrical", "through": points[at]},
+            "H": {"type": "screw", "through": points[at], "lead": 0.5},
+        }
+        if letter != "S":
+            joints[f"j{i}"] = {"bodies": pair, "at": at, "axis": axis} | keys[letter]
+    for name in names[1:]:
+        bodies[name].update(mass=1, center=rng.uniform(-1, 1, 3), inertia=[0.3, 0.4, 0.5])
+    return {"points": points, "bodies": bodies, "joints": joints, "gravity": [0, 0, -3]}
+
+
+@pytest.mark.parametrize("letters", ["RUSR", "RUSP", "RCCC", "RHSC", "RRRRRRR"])
+def test_a_spatial_loops_free_fall_takes_no_effort_to_drive(letters):
+    keys = spatial_loop(np.random.default_rng(700), letters)
+    run = lw.simulate(lw.Model(**keys), at=[0.2, 2])
+    assert_close(run["energy"][1], run["energy"][0], scale=10)
+    angle, *rates = (run[f"j0.{name}"][0] for name in ("angle", "omega", "alpha"))
+    back = lw.sweep(lw.Model(**keys, drives={"motor": motor(*rates)["motor"] | {"on": "j0.angle"}}), at=angle)
+    assert_close(back["motor.effort"], 0, scale=10)
+    for name in ("j0.fx", "j0.my", "j1.fz"):
+        assert_close(back[name], run[name][0], scale=10)
