@@ -20,14 +20,14 @@ def _code(names: tuple[str, ...]) -> str:
 
 
 def _keys(section: str) -> list[tuple[str, ...]]:
-    rows = [("key", "meaning")]
+    rows: list[tuple[str, ...]] = [("key", "meaning")]
     for name, field in getattr(schema, section).model_fields.items():
         rows.append((f"`{name}`", field.description + " Required." * field.is_required()))
     return rows
 
 
 def _joints() -> list[tuple[str, ...]]:
-    rows = [("type", "needs", "may have", "own quantities", "models")]
+    rows: list[tuple[str, ...]] = [("type", "needs", "may have", "own quantities", "models")]
     for name, kind in JOINT_TYPES.items():
         needs = _code(kind.needs) + f"; in space, {_code(kind.needs_in_space)}" * bool(kind.needs_in_space)
         where = "both" if kind.in_plane and kind.in_space else "planar" if kind.in_plane else "spatial"

@@ -20,7 +20,7 @@ Placer = tuple[str, Callable[[Pose], Pose]]  # another body, and how this one's 
 
 
 def point_names(name: str, spec: BodySpec) -> list[str]:
-    names = list(spec.points) if isinstance(spec.points, list | tuple | dict) else [None]
+    names: list[Any] = list(spec.points) if isinstance(spec.points, list | tuple | dict) else [None]
     if not all(isinstance(point, str) for point in names) or not (names or name == GROUND):
         raise ModelError(f'bodies.{name}.points: give a list of names, as in ["A", "B"], or a table of coordinates.')
     if len(set(names)) < len(names):

@@ -72,11 +72,11 @@ def _columns(path: Path, rows: list[list[str]], header: int, places: list[int]) 
                 f"{path.name}, line {number}: {cell!r:.40} is not a number such as -1250.5. "
                 "Leave out separators for thousands, and put units in the heading, as in 'angle (deg)'"
             )
-    if commas := [(number, cell) for number, cell in cells if "," in cell]:
-        if all(_THOUSANDS.fullmatch(cell) for _, cell in commas) or any("." in cell for _, cell in cells):
-            raise ModelError(
-                f"{path.name}, line {commas[0][0]}: the comma in {commas[0][1]} could mark decimals or thousands. "
-                "Save the file with decimal points and no separator for thousands"
-            )
+    commas = [(number, cell) for number, cell in cells if "," in cell]
+    if commas and (all(_THOUSANDS.fullmatch(cell) for _, cell in commas) or any("." in cell for _, cell in cells)):
+        raise ModelError(
+            f"{path.name}, line {commas[0][0]}: the comma in {commas[0][1]} could mark decimals or thousands. "
+            "Save the file with decimal points and no separator for thousands"
+        )
     values = [float(cell.replace(",", ".")) for _, cell in cells]
     return [Column(*_split(rows[header][i]), values[k :: len(places)]) for k, i in enumerate(places)]

@@ -38,7 +38,7 @@ def convert(term: Term, wanted: Dimension, units: Units) -> Scalar:
             raise ModelError(f"this could count turns or radians. Give {wanted.noun} in {other} or rad{per_time}")
     if term.plain and term.dimension.is_angular and not wanted.angle:
         raise ModelError(f"this is {term.dimension.noun}, but {wanted.noun} is needed")
-    if term.dimension.fits(wanted) or ex.is_zero(term.value) and not term.typed:
+    if term.dimension.fits(wanted) or (ex.is_zero(term.value) and not term.typed):
         return term.value
     if term.loose and term.dimension[:2] == wanted[:2]:
         return term.value
@@ -104,8 +104,8 @@ def _pure(term: Term, units: Units) -> Scalar:
     return convert(replace(term, plain=False), dim.NUMBER, units)
 
 
-_PURE = "sin cos tan sinh cosh tanh exp log".split()
-_INVERSE = "asin acos atan".split()
+_PURE = ["sin", "cos", "tan", "sinh", "cosh", "tanh", "exp", "log"]
+_INVERSE = ["asin", "acos", "atan"]
 ARITY = dict.fromkeys([*_PURE, *_INVERSE, "sqrt", "abs", "sign"], 1) | dict.fromkeys(piecewise.LAWS, 3)
 ARITY |= {"atan2": 2, "min": 0, "max": 0}  # 0: two or more
 

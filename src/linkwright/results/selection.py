@@ -61,7 +61,8 @@ def _tracers(mechanism: Mechanism, owners: dict[str, list[str]]) -> list[str]:
     """The points that a model seems to be about: tips that carry a load, or that it names for no other reason."""
     moving = [point for point, bodies in owners.items() if GROUND not in bodies]
     used = {point for joint in mechanism.joints.values() for point in (joint.at, joint.through_name)}
-    ends = [part.on.value for part in (*mechanism.drives.values(), *mechanism.springs.values())]
+    ends = [drive.on.value for drive in mechanism.drives.values()]
+    ends += [spring.on.value for spring in mechanism.springs.values()]
     used |= {name for node in ex.nodes_of(ends, ex.QUANTITY) if node.op == "leaf" for name in node.data.owner}
     tips = [point for point in moving if len(owners[point]) == 1]
     loaded = {load.at for load in mechanism.loads.values()}
