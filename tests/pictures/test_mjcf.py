@@ -104,6 +104,27 @@ MODELS = {
     joints.way = { type = "prismatic", bodies = ["ground", "bar"], through = [0, -0.1], axis = [1, 0], at = "R" }
     joints.mesh = { type = "rack", bodies = ["bar", "pinion"], normal = [0, 1], at = "O", radius = 0.1 }
     loads.twist = { body = "pinion", torque = 0.3 }""",
+    "rod between two balls": """gravity = [0, -6, -8]
+    points = { O = [0, 0, 0], A = [0.1, 0, 0], Q = [0.05, 0.5, 0.1], B = [0.05, 0.5, 0.4] }
+    bodies.ground.points = ["O", "Q"]
+    bodies.crank = { points = ["O", "A"], mass = 1 }
+    bodies.rod = { points = ["A", "B"], mass = 2 }
+    bodies.rocker = { points = ["Q", "B"], mass = 1 }
+    joints.input = { type = "revolute", bodies = ["ground", "crank"], at = "O", axis = [0, 0, 1] }
+    joints.output = { type = "revolute", bodies = ["ground", "rocker"], at = "Q", axis = [1, 0, 0] }
+    springs.coil = { on = "output.angle", stiffness = 2, free = 0 }
+    start."input.omega" = "9 rad/s"
+    """,
+    "door on two balls": """gravity = [0, 0, -9.81]
+    points = { H = [0, 0, 0], K = [0.2, 0.1, 1], P = [0, 0.8, 0.5] }
+    bodies.ground.points = ["H", "K"]
+    bodies.door = { points = ["H", "K", "P"], mass = 9, center = [0.1, 0.4, 0.5], inertia = [1.2, 0.8, 0.5] }
+    loads.hand = { on = "P.x", effort = -20 }""",
+    "driven sequence": """gravity = [0, 0, -9.81]
+    bodies.b = { points = { C = [0, 0, 0], T = [0.2, 0.1, -0.5] }, mass = 1, center = "T", inertia = [0.1, 0.1, 0.15] }
+    joints.gimbal = { type = "sequence", bodies = ["ground", "b"], moves = ["rz(psi)", "rx(theta)", "ry(phi)"] }
+    coordinates.heading = "psi"
+    drives.turn = { on = "heading", speed = "3 rad/s" }""",
     "top": """gravity = [0, 0, -9.81]
     points = { O = [0, 0, 0], T = [0.3, 0, 0.4], W = [0, 0.3, 0.2] }
     bodies.ground.points = ["O"]

@@ -137,6 +137,7 @@ def test_the_command_simulates_when_given_a_duration(cli):
         (["--dpi", "0"], "dpi must be"),
         (["--dpi", "2000"], "the limit is"),
         (["--duration", "1", "--from", "0 deg"], "Choose one"),
+        (["B.x", "--no-curves"], "not both"),
         (["--no-curves", "--no-mechanism"], "nothing to plot"),
     ],
 )

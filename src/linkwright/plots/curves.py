@@ -81,11 +81,12 @@ class Curves:
         for (label, places), shape in zip(kinds.items(), cycle("vDso^PX*")):
             xs = np.interp(places, self.along, self.x.values)
             look = {"marker": shape, "markersize": 5, "color": INK, "markerfacecolor": "white", "linestyle": ""}
+            height = 1 - 0.07 * (len(keys) % 4)  # events often coincide
             for axes, group in self.pairs:
                 if self.direct:
                     tall = axes.get_xaxis_transform()
                     axes.vlines(xs, 0, 1, transform=tall, colors=GREY, linewidths=0.8, linestyles="dashed", zorder=1.5)
-                    marks = Line2D(xs, np.ones(len(xs)), transform=tall, clip_on=False, **look)  # type: ignore[arg-type]
+                    marks = Line2D(xs, np.full(len(xs), height), transform=tall, clip_on=False, **look)  # type: ignore[arg-type]
                 else:
                     ys = np.ravel([np.interp(places, self.along, each.values) for each in group])
                     marks = Line2D(np.tile(xs, len(group)), ys, **look)  # type: ignore[arg-type]

@@ -77,6 +77,8 @@ def plot(
     azimuth, elevation = _numbers("view", VIEW if view is None else view, 2, -360, 360)
     if not isinstance(subject, Motion | Model):
         raise ModelError(f"plot takes a model, or the result of sweep or simulate, not {type(subject).__name__}.")
+    if not curves and (columns or x):
+        raise ModelError("Either name columns to draw, or ask for no curves, but not both.")
     motion, notes = (subject, []) if isinstance(subject, Motion) else default_motion(subject, STEPS)
     model = subject.model if isinstance(subject, Motion) else subject
     moves = motion is not None and len(motion) > 1
