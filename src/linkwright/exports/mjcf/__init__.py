@@ -67,22 +67,27 @@ def to_mjcf(model: Model, without: Iterable[str], timestep: float | None) -> tup
             push = [armature * pacer.acceleration, 0, 0]
             add(efforts.actuator, "general", joint=pacer.freedom.name, gainprm=0, biastype="affine", biasprm=push)
 
-    if any(bodies.rates):
-        notes.append('The start velocities are in the keyframe "start": load it before the first step.')
-    if massless:
-        notes.append(
-            f"MuJoCo needs mass in every body, so {listing(massless)} got {TOKEN * mass:.2g} kg, with no weight."
-        )
-    readings = [f"{key}.{name}" for key in ("outputs", "events") for name in getattr(mechanism, key)]
-    readings += [f"the gearbox of drives.{name}" for name, drive in mechanism.drives.items() if drive.ratio is not None]
-    if readings:
-        notes.append(f"These only read the motion, and are not in the file: {listing(readings, 30)}.")
+    notes += _notes(mechanism, any(bodies.rates), massless, TOKEN * mass)
     root = _head(start, timestep or _round_down(STEP / rate))
     root.extend(part for part in (bodies.world, coordinates.section, efforts.equality, efforts.actuator) if len(part))
     add(add(root, "keyframe"), "key", name="start", qvel=bodies.rates or None)
     if notes:
         add(add(root, "custom"), "text", name="notes", data=" ".join(notes))
     return document(root), notes
+
+
+def _notes(mechanism: Mechanism, moving: bool, massless: list[str], token: float) -> list[str]:
+    notes = []
+    if moving:
+        notes.append('The start velocities are in the keyframe "start": load it before the first step.')
+    if massless:
+        notes.append(f"MuJoCo needs mass in every body, so {listing(massless)} got {token:.2g} kg, with no weight.")
+    readings = [f"{key}.{name}" for key in ("outputs", "events") for name in getattr(mechanism, key)]
+    readings += [f"the gearbox of drives.{name}" for name, drive in mechanism.drives.items() if drive.ratio is not None]
+    readings += [f"drives.{name}.range" for name, drive in mechanism.drives.items() if drive.range is not None]
+    if readings:
+        notes.append(f"These move nothing, and are not in the file: {listing(readings, 30)}.")
+    return notes
 
 
 def _links(start: Start, omissions: Omissions) -> dict[tuple[str, str], Link]:
