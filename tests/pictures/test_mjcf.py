@@ -81,6 +81,8 @@ MODELS = {
     "follower force": PENDULUM + 'loads.jet = { at = "P", force = [5, 30], frame = "rod" }',
     "wind and torque": PENDULUM + 'loads.wind = { at = "P", force = [9, 2] }\nloads.m = { body = "rod", torque = 4 }',
     "drag": BALL + 'loads.air = { at = "P", force = ["-3*P.vx", "5 - 2*P.vy - 4*P.y"] }\nstart."P.vx" = 3',
+    "forced": BALL + 'loads.f = { at = "P", force = ["3*sin(7*t + 1) - 20*P.x", "2*t - t^2 + 1"] }',
+    "rocked": ROCKER + HEAVY_COUPLER + 'loads.m = { body = "rocker", torque = "40*cos(4*t)" }',
     "repelled": BALL + 'loads.away = { on = "2*P.x + 1", effort = "3*P.x + P.vx" }',
     "shaken spring": BALL + 'springs.k = { on = "P.x - 0.1*cos(5*t)", stiffness = 30, free = 0, damping = 2 }',
     "rope over a pulley": """gravity = [0, -9.81]
@@ -254,7 +256,7 @@ def test_all_that_it_cannot_hold_is_named_at_once_and_nothing_is_written(folder)
         + """joints.pin = { type = "revolute", bodies = ["ground", "rod"], at = "O", friction = 0.1, radius = 0.01 }
         springs.cubic = { on = "rod.angle", effort = "-rod.angle^3" }
         springs.plain = { on = "rod.angle", stiffness = 1, free = 0 }
-        loads.gust = { at = "P", force = ["sin(t)", 0] }
+        loads.gust = { at = "P", force = ["exp(-t)", 0] }
         loads.cross = { on = "rod.angle", effort = "P.x" }
         stops.wall = { on = "P.x", min = 0, restitution = 0.5 }"""
     )

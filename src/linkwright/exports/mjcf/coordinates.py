@@ -98,7 +98,7 @@ class Coordinates:
     def _pacer(self, law: Expr, scale: float, turns: bool) -> Pacer:
         harmonic = law.op in ("sin", "cos") and not ex.kinds_of(dot(law.args[0])) & ex.VARYING
         if law.kinds & (ex.SWITCH | ex.QUANTITY) or (not harmonic and ex.kinds_of(dot(dot(law))) & ex.VARYING):
-            raise CannotHold("a motion in MJCF is a sum of constants, t, t^2, and sines and cosines of a steady phase")
+            raise CannotHold("time enters MJCF only as a sum of t, t^2, and sines and cosines of a steady phase")
         value, rate, curve = (scale * self.start.values([law, dot(law), dot(dot(law))])).tolist()
         freedom = Freedom("slide", Z, 0 * Z, ref=value, name=self.tree.names("joint", "pacer"), rates=[rate])
         if harmonic:
@@ -110,7 +110,7 @@ class Coordinates:
         if not terms:
             raise CannotHold("it acts on nothing that moves")
         if spans and len(terms) > 1:
-            raise CannotHold("a tendon in MJCF is one distance or a sum of joints' coordinates, and this mixes them")
+            raise CannotHold("a tendon in MJCF cannot mix a distance with other coordinates, or with time")
         name = self.tree.names("tendon", name)
         if spans:
             element = add(self.section, "spatial", name=name)

@@ -71,9 +71,13 @@ class Efforts:
         self._apply(spring.name, spring.on.value, law, spring.on.dimension.length)
 
     def _apply(self, name: str, on: Scalar, law: Law, length_power: float) -> None:
-        tendon, size = self._tendon(name, on), self.start.size
-        at_start = law.constant + law.slope * self.start.measured(on)
-        reach = size**length_power
+        size, reach = self.start.size, self.start.size**length_power
+        if law.timed:  # a spring to a pacer gives the force in time, and the slope takes that spring's stiffness back
+            stiffness = max(map(abs, law.timed.values())) / reach
+            paced = on - ex.total(x / stiffness * each for each, x in law.timed.items())
+            self._apply(f"{name} in time", paced, Law(0.0, -stiffness, 0.0, 0.0, {}), length_power)
+            law = law._replace(slope=law.slope + stiffness)
+        tendon, at_start = self._tendon(name, on), law.constant + law.slope * self.start.measured(on)
         self.work = max(self.work, (abs(at_start) + law.friction) * reach)
         self.stiffness = max(self.stiffness, abs(law.slope) * (reach / size) ** 2)
         self.viscosity = max(self.viscosity, abs(law.viscosity) * (reach / size) ** 2)

@@ -82,12 +82,13 @@ def multiple(form: Form, of: Form) -> float:
 
 
 class Law(NamedTuple):
-    """effort = constant + slope * on + viscosity * rate(on) - friction * sign(rate(on))"""
+    """effort = constant + slope * on + viscosity * rate(on) - friction * sign(rate(on)) + functions of time"""
 
     constant: float
     slope: float
     viscosity: float
     friction: float
+    timed: dict[Expr, float]  # with their weights
 
 
 def law_of(start: Start, effort: Scalar, on: Form) -> Law:
@@ -100,11 +101,10 @@ def law_of(start: Start, effort: Scalar, on: Form) -> Law:
                 friction += abs(form.pop(term))
     slope, viscosity = multiple(form, on), multiple(form, rate)
     rest = _beyond(form, (slope, on), (viscosity, rate))
-    if rest.keys() - {ONE}:
-        raise CannotHold(
-            "a force in MJCF is constant, linear in its own coordinate and speed, or a constant dry friction"
-        )
-    return Law(rest.get(ONE, 0.0), slope, viscosity, friction)
+    timed = {law: x for (law, _), x in rest.items() if isinstance(law, Expr) and not law.kinds & ex.QUANTITY}
+    if len(rest.keys() - {ONE}) > len(timed):
+        raise CannotHold("a force in MJCF is linear in its own coordinate and speed, or else a constant dry friction")
+    return Law(rest.get(ONE, 0.0), slope, viscosity, friction, timed)
 
 
 def _beyond(form: Form, *parts: tuple[float, Form]) -> Form:
