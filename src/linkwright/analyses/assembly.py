@@ -81,6 +81,9 @@ class _Plan:
         }
         self.near = [0.0 if angle.data is None else angle.data for angle in system.angles]
         self.moves = np.array([q.data[0] == "coordinate" for q in system.q], dtype=np.bool_)
+        self.has_moves, self.has_start = bool(self.moves.any()), bool(self.asked.any())
+        self.liftable = system.cached(liftable_rows) & self.closed
+        self.has_contacts = bool(self.liftable.any())
 
 
 def assemble(model: Model) -> Assembly:
@@ -96,12 +99,12 @@ def _assemble(model: Model) -> Assembly:
     state[system.ANGLES] = instance.constants(plan.near) + 1e-9  # so that half a turn counts as +180 degrees
     instance.wind(state)
     _capture(instance, "sketched", state)
-    if plan.moves.any():  # a sequence's coordinates follow the sketch of its bodies
+    if plan.has_moves:  # a sequence's coordinates follow the sketch of its bodies
         settle(instance, state, plan.unwelded | system.mask("guide"), columns=plan.moves)
     sketch, asked = state[system.Q].copy(), instance.constants(plan.aims)
-    sketched = instance.linearise(state)[0]
-    if not np.isfinite(sketched[plan.unwelded]).all() or not np.isfinite(instance.linearise(state)[2]).all():
-        bad = np.bincount(instance.closure.J.rows, ~np.isfinite(instance.linearise(state)[2]), instance.m) > 0
+    sketched, _, entries = instance.linearise(state)
+    if not math.isfinite(sketched.sum() + entries.sum()):
+        bad = np.bincount(instance.closure.J.rows, ~np.isfinite(entries), instance.m) > 0
         raise AnalysisError(
             f"{listing(instance.parts(bad | ~np.isfinite(sketched)))}: this has no direction as sketched, like a distance "
             "of zero or a disk that lies flat. Sketch or start the mechanism a little off that pose."
@@ -112,34 +115,34 @@ def _assemble(model: Model) -> Assembly:
     held = _close(instance, state, plan.unwelded, wished, aims)
     _slide(instance, state, sketch, plan.unwelded | held, aims)
     _capture(instance, "assembled", state)
-    near, touching, liftable = None, state.copy(), system.cached(liftable_rows) & plan.closed
-    if plan.asked.any():
+    near, touching, liftable = None, state.copy(), plan.liftable
+    if plan.has_start:
         try:
             near = _reach_start(instance, plan, state, aims, [held & plan.drives], sketch, plan.closed)
         except AnalysisError:
-            if not liftable.any():
+            if not plan.has_contacts:
                 raise
             state[:] = touching
             _reach_start(instance, plan, state, aims, [liftable, held & plan.drives], sketch, plan.closed & ~liftable)
             if (instance.linearise(state)[0][liftable] < -1e-9).any():
                 raise
-    clear = liftable & (instance.linearise(state)[0] > 1e-9) if liftable.any() else liftable
+    clear = liftable & (instance.linearise(state)[0] > 1e-9) if plan.has_contacts else liftable
     state[system.ANGLES][plan.wrapped] = 1e-9
     instance.wind(state)
     if near is not None:
         near[system.ANGLES] = state[system.ANGLES]
         instance.wind(near)
-    return Assembly(instance, state, near, clear, touching if clear.any() else state)
+    return Assembly(instance, state, near, clear, touching if plan.has_contacts and clear.any() else state)
 
 
 def check_clearances(assembly: Assembly, contacts_open: bool) -> None:
     """Refuse a start beyond a stop and, unless contacts may be open, one that is clear of a contact."""
     instance, stops = assembly.instance, assembly.instance.system.mask("stop")
-    if not contacts_open and assembly.clear.any():
+    if not contacts_open and assembly.touching is not assembly.state:
         raise AnalysisError(
             f"start: this puts {listing(instance.parts(assembly.clear))} clear, but a sweep keeps contacts closed."
         )
-    if stops.any():
+    if instance.mechanism.stops:
         values = instance.linearise(assembly.state)[0]
         for i in np.flatnonzero(stops & (values < -1e-9)):
             row = instance.system.rows[i]

@@ -9,7 +9,7 @@ import numpy as np
 
 from linkwright.algebra.expr import Expr, Scalar
 from linkwright.errors import listing
-from linkwright.kernel.layout import Flags, Floats, Tape
+from linkwright.kernel.layout import Flags, Floats
 from linkwright.model.model import Model
 from linkwright.system.function import Constants, Function
 from linkwright.system.programs import Closure
@@ -40,6 +40,10 @@ def _compile(system: System, roots: tuple[Scalar, ...]) -> Function:
     return system.function(roots)
 
 
+def _winding(system: System) -> Function:
+    return system.function(system.angles)
+
+
 def _constants(system: System, scalars: tuple[Scalar, ...]) -> Constants:
     return Constants(scalars)
 
@@ -60,11 +64,12 @@ class Instance:
         self.values: dict[Expr, float] = values | {DYNAMIC: 1.0, SOLVING: 1.0}
         self.closure = system.cached(Closure)
         self.n, self.m = len(system.q), len(system.rows)
-        self._tape: Tape | None = None
+        self.tape = self.closure.function.bind(self.values)
+        self.winding = system.cached(_winding), system.cached(_winding).bind(self.values)
 
     def set(self, settings: Iterable[tuple[Expr, float]]) -> None:
         self.values.update(settings)
-        self._tape = None
+        self.tape = self.closure.function.bind(self.values)
 
     def constants(self, scalars: Sequence[Scalar]) -> Floats:
         return self.system.cached(_constants, tuple(scalars)).bind(self.values)
@@ -78,13 +83,11 @@ class Instance:
 
     def wind(self, state: Floats) -> None:
         """Bring a state's angles up to date with its coordinates, each by the least turn."""
-        state[self.system.ANGLES] = self.evaluate(self.system.angles, state)
+        state[self.system.ANGLES] = self.winding[0].at(self.winding[1], state)
 
     def linearise(self, state: Floats) -> tuple[Floats, Floats, Floats]:
         """The position rows' values; each row's rate with the mechanism still; and the entries of J."""
-        if self._tape is None:
-            self._tape = self.closure.function.bind(self.values)
-        out, m = self.closure.function.at(self._tape, state), self.m
+        out, m = self.closure.function.at(self.tape, state), self.m
         return out[:m], out[m : 2 * m], out[2 * m :]
 
     @cached_property
@@ -101,11 +104,16 @@ class Instance:
 
     def rank(self, entries: Floats, rows: Flags, tiny: float = DEPENDENT) -> int:
         """The rank of some rows of J. `JT` is left holding their factors."""
-        count = np.count_nonzero(rows)
+        count, asked = int(np.count_nonzero(rows)), (entries.tobytes(), rows.tobytes(), tiny)
+        if self.JT.label != asked:
+            self._factorise(entries, rows, tiny, count)
+            self.JT.label = asked
+        return self.JT.rank
+
+    def _factorise(self, entries: Floats, rows: Flags, tiny: float, count: int) -> None:
         # Waiting for better pivots can fill the factors, so it is done only if the quick way finds a doubt.
-        if self.JT.factorise(entries, max(tiny, 1e-4), columns=rows) == count:
-            return count
-        return self.JT.factorise(entries, tiny, SAFE, columns=rows)
+        if self.JT.factorise(entries, max(tiny, 1e-4), columns=rows) < count:
+            self.JT.factorise(entries, tiny, SAFE, columns=rows)
 
     def stressed(self, entries: Floats, rows: Flags, tiny: float = DEPENDENT) -> Flags:
         """The rows that take part in a self-stress: forces that balance with no load."""

@@ -29,16 +29,16 @@ def integrate(launch: Launch, duration: float, tolerance: float, static: bool = 
     """The motion from t = 0 until it covers `duration`. The same arguments always give the same steps."""
     instance, system = launch.instance, launch.instance.system
     program = system.cached(MotionProgram, launch.moving)
-    readings = np.ones(len(system.forces.readings), np.bool_)
-    active = np.concatenate([np.ones(instance.n, np.bool_), launch.rows[program.indices], readings])
+    unknown = np.concatenate([launch.rows, np.ones(len(system.forces.readings), np.bool_)])
+    active = np.concatenate([np.ones(instance.n, np.bool_), launch.rows[program.indices], unknown[instance.m :]])
     # Where the drives decide the motion, their own efforts keep the matrix regular at an unknown load's poles.
     settings = launch.settings | {SOLVING: float(not launch.driven)}
     stepper = Stepper(instance, program, settings, launch.state, 0.0, active, tolerance, launch.redundant)
     shown = instance.values | {DYNAMIC: float(not static), ALONG: float(launch.driven)}
-    stage = Stage(shown, np.append(launch.rows, readings), undetermined_friction(instance, launch.state, launch.rows))
+    stage = Stage(shown, unknown, undetermined_friction(instance, launch.state, launch.rows))
     regime = Regime(launch, stepper, program, stage, duration) if any(guard.part for guard in program.guards) else None
     stepper.on_guard = regime.change if regime else None
-    held = instance.n + np.flatnonzero((launch.rows & system.mask("spin"))[program.indices])
+    held = instance.n + (launch.rows & system.mask("spin"))[program.indices].nonzero()[0]
     angles, start = launch.state[system.ANGLES], None
     for steps, status in _chunks(stepper, regime, duration, tolerance):
         if len(held) and len(steps.table):
@@ -54,7 +54,7 @@ def integrate(launch: Launch, duration: float, tolerance: float, static: bool = 
         if count := len(steps.table):
             ends = np.zeros((count, 2))
             ends[:, 1] = steps.table[:, k.LENGTH]
-            clocks, origin = np.append(steps.polynomials[:, -1, 0], stepper.clock), Origin(0, 0.0, angles)
+            clocks, origin = np.concatenate([steps.polynomials[:, -1, 0], [stepper.clock]]), Origin(0, 0.0, angles)
             trajectory = Trajectory(
                 instance,
                 steps.polynomials,

@@ -63,8 +63,10 @@ class Leg:
         return self.chunks[0]
 
 
-def _turning_coordinates(system: System) -> Floats:
+def _turning_coordinates(system: System) -> Floats | None:
     moves = {move.name for joint in system.mechanism.joints.values() for move in joint.moves if move.turns}
+    if not moves:
+        return None
     return np.array(
         [kind == "coordinate" and name in moves for kind, name in (q.data for q in system.q)], dtype=np.float64
     )
@@ -142,13 +144,14 @@ class Path:
         if not self._is_angular:
             return None
         leg, system, turn = self.leg(direction), self.instance.system, math.tau / self.scale
-        spinning = {system.rows[i].name for i in np.flatnonzero(self.rows & system.mask("spin"))}
+        spinning = system.spatial and {system.rows[i].name for i in np.flatnonzero(self.rows & system.mask("spin"))}
         counts = [q.data[0] != "body" or q.data[1] not in spinning for q in system.q] if spinning else slice(None)
         for turns in range(1, limits.TURNS + 1):
             if not leg.reach(self.home + direction * turns * turn, searching=True):
                 return None
             change = leg.steps().pose_at(self.home + direction * turns * turn)[system.Q] - self.state[system.Q]
-            change -= system.cached(_turning_coordinates) * math.tau * np.round(change / math.tau)
+            if (turning := system.cached(_turning_coordinates)) is not None:
+                change -= turning * math.tau * np.round(change / math.tau)
             if abs(change[counts]).max() < 1e-8:
                 return turns * turn
         return None
@@ -182,9 +185,13 @@ class Path:
             np.concatenate([part[i] for part in parts]) if len(parts) > 1 else parts[0][i] for i in (0, 1)
         )
         specials = parts[0][2] + [each._replace(step=each.step + behind) for part in parts[1:] for each in part[2]]
-        powers = np.append(ends[:, 0], ends[-1, 1])[:, None] ** np.arange(polynomials.shape[2])
-        clocks = (np.vstack([polynomials[:, -1], polynomials[-1:, -1]]) * powers).sum(axis=1)
-        active = np.append(self.rows, np.ones(len(system.multipliers) - instance.m, np.bool_))
+        clocks = np.concatenate([polynomials[:, -1, 0], [0.0]])
+        clocks[-1] = polynomials[-1, -1] @ ends[-1, 1] ** np.arange(polynomials.shape[2])
+        for step in ends[:, 0].nonzero()[0]:
+            clocks[step] = polynomials[step, -1] @ ends[step, 0] ** np.arange(polynomials.shape[2])
+        active = (
+            np.concatenate([self.rows, [True] * len(system.forces.readings)]) if system.forces.readings else self.rows
+        )
         origin = Origin(min(behind, len(ends) - 1), 0.0, self.state[system.ANGLES])
         stages = [
             Stage(instance.values | self.settings, active, undetermined_friction(instance, self.state, self.rows))
@@ -235,7 +242,7 @@ def _ascending(leg: Leg) -> tuple[Floats, Floats, list[Special]]:
 
 def crossed(table: Floats) -> list[Special]:
     """The singular poses that some steps were carried across."""
-    steps = np.flatnonzero(table[:, k.SINGULAR] <= 1.01 * table[:, k.LENGTH])
+    steps = (table[:, k.SINGULAR] <= 1.01 * table[:, k.LENGTH]).nonzero()[0]
     return [
         Special("change point", step, d, 0.25 * d) for step, d in zip(steps.tolist(), table[steps, k.SINGULAR].tolist())
     ]

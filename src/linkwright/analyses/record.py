@@ -125,3 +125,10 @@ def listed(at: object) -> list[object]:
     if not 1 <= len(values) <= limits.ROWS:
         raise ModelError(f"at: give between 1 and {limits.ROWS:,} values.")
     return values
+
+
+def evenly(first: float, last: float, count: int) -> Floats:
+    """As NumPy's linspace, whose overhead would be a twentieth of a small sweep."""
+    values = np.arange(count) * ((last - first) / (count - 1)) + first
+    values[-1] = last
+    return values

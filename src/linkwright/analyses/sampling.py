@@ -27,6 +27,10 @@ def _resolved(system: System) -> dict[str, Scalar]:
     return {}
 
 
+def _compiled(system: System) -> dict[tuple[Key, ...], Columns]:
+    return {}
+
+
 def expression(instance: Instance, key: Key) -> Scalar:
     if not isinstance(key, str):
         return key
@@ -37,7 +41,10 @@ def expression(instance: Instance, key: Key) -> Scalar:
 
 
 def columns_of(instance: Instance, keys: Sequence[Key]) -> Columns:
-    return instance.system.cached(Columns, tuple(expression(instance, key) for key in keys))
+    known, label = instance.system.cached(_compiled), tuple(keys)
+    if label not in known:
+        known[label] = Columns(instance.system, [expression(instance, key) for key in keys])
+    return known[label]
 
 
 class Sample:
@@ -88,7 +95,7 @@ class Sample:
             found, left = (
                 (forces, misfit) if isinstance(part, slice) else (np.empty((2, m, len(part))), np.empty(len(part)))
             )
-            A.column_on[:] = stage.active
+            A.row_on[:], A.column_on[:] = True, stage.active
             while not balance(tape, program.reads, A, states, tolerances, work, found, left):
                 A = with_more_room(A)
             forces[:, :, part], misfit[part] = found, left
@@ -160,7 +167,7 @@ class Sample:
                 self._patch(columns, special, rows, values)
         if undetermined is not None:
             values[undetermined] = np.nan
-        if not np.isfinite(values.sum()):
+        if (columns.divides or columns.reads_forces or self.trajectory.specials) and not np.isfinite(values.sum()):
             values[np.isinf(values)] = np.nan
         return values
 

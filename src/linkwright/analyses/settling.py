@@ -1,11 +1,11 @@
 """Moving a pose onto its constraints by the least change, with damped Newton steps."""
 
-import math
-
 import numpy as np
 
-from linkwright.analyses.instance import EPSILON, Instance
+from linkwright.analyses.instance import Instance
+from linkwright.kernel import settling as kernel
 from linkwright.kernel.layout import Flags, Floats
+from linkwright.system.sparse import with_more_room
 
 CLOSED = 1e-12  # a misfit that counts as none, in sizes of the mechanism
 
@@ -13,40 +13,20 @@ CLOSED = 1e-12  # a misfit that counts as none, in sizes of the mechanism
 def settle(
     instance: Instance, state: Floats, rows: Flags, aims: Floats | float = 0.0, columns: Flags | None = None
 ) -> Floats:
-    """Change `state` until the position rows equal their aims, or come as near as they can. Returns the misfit.
-
-    Short steps keep it on the branch that it starts nearest to.
-    """
-    n, system = instance.n, instance.system
-    values, _, entries = instance.linearise(state)
-    misfit = np.where(rows, values - aims, 0.0)
-    size = math.sqrt(misfit @ misfit)
-    rounding = 2 * EPSILON * max(system.reach, abs(state[:n]).max()) * math.sqrt(instance.m)
-    damping, longest, slow = 0.02, 0.25, 0
-    for _ in range(400):
-        if not size > rounding or slow > 4:
+    """Change `state` until the position rows equal their aims, or come as near as they can. Returns the misfit."""
+    closure, factors, n, m = instance.closure, instance.augmented, instance.n, instance.m
+    tape, misfit, work = instance.tape, np.zeros(m), np.empty((3, max(len(closure.function.results), n + m)))
+    tape.slots[closure.function.read_slots] = state[closure.function.read_rows]
+    while True:
+        on = factors.A.row_on
+        on[:n], on[n:] = True if columns is None else columns, rows
+        factors.A.column_on[:] = on
+        if kernel.settle(
+            tape, factors.A, closure.sources, np.zeros(m) + aims, instance.system.reach, state[:n], misfit, work
+        ):
             break
-        instance.least_change(entries, rows, max(damping * min(abs(misfit).max(), 1.0), 1e-10), columns)
-        step = instance.change(misfit)
-        length = abs(step).max()
-        share = min(1.0, longest / length) if length > 0 else 1.0
-        trial = state.copy()
-        trial[:n] += share * step
-        values, _, trial_entries = instance.linearise(trial)
-        trial_misfit = np.where(rows, values - aims, 0.0)
-        trial_size = math.sqrt(trial_misfit @ trial_misfit)
-        if trial_size < size:
-            straight = share < 1 and abs(trial_misfit - (1 - share) * misfit).max() < 0.01
-            longest = 2 * longest if straight else 0.25
-            slow = slow + 1 if trial_size > size * (1 - 1e-7) else 0
-            state[:n], misfit, size, entries = trial[:n], trial_misfit, trial_size, trial_entries
-            damping = max(damping / 3, 0.02)
-            if length > 0.02:
-                instance.wind(state)
-        elif size < 50 * rounding or damping * size > 1e6:
-            break
-        else:
-            damping, longest = 5 * damping, 0.25
+        factors.A = with_more_room(factors.A)
+    state[closure.angle_rows] = tape.slots[closure.angle_slots]
     instance.wind(state)
     return misfit
 

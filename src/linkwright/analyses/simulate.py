@@ -13,7 +13,7 @@ from linkwright.analyses.accuracy import Audit
 from linkwright.analyses.events import FoundEvents, NamedEvents
 from linkwright.analyses.integration import integrate
 from linkwright.analyses.launch import Launch, launch
-from linkwright.analyses.record import Record, Rows, Stretch, listed, row_count
+from linkwright.analyses.record import Record, Rows, Stretch, evenly, listed, row_count
 from linkwright.analyses.summary import Summary
 from linkwright.analyses.trajectory import Trajectory
 from linkwright.errors import AnalysisError, ModelError
@@ -59,7 +59,7 @@ def simulate(
     if times is None:
         if not end > 0:
             raise ModelError(f"duration must be more than zero, not {duration!r}.")
-        times = np.linspace(0.0, end, row_count(steps))
+        times = evenly(0.0, end, row_count(steps))
     elif times.max() > end:
         raise ModelError(
             f"at: {times.max():g} s is after the duration of {end:g} s. Leave out the duration, or lengthen it."
@@ -199,10 +199,12 @@ class _Run:
         return audit.accuracy()
 
     def motion(self, static: bool) -> Motion:
-        kept = np.sort(np.concatenate([part.numbers for part in self.rows]))
-        rows = [part._replace(numbers=kept.searchsorted(part.numbers)) for part in self.rows]
-        if len(rows) == 1 and (np.diff(rows[0].numbers) > 0).all():
-            rows[0] = rows[0]._replace(numbers=slice(None))
+        rows = self.rows
+        kept = np.sort(np.concatenate([part.numbers for part in rows])) if len(rows) > 1 else np.sort(rows[0].numbers)
+        if len(rows) == 1 and (kept == rows[0].numbers).all():
+            rows = [rows[0]._replace(numbers=slice(None))]
+        else:
+            rows = [part._replace(numbers=kept.searchsorted(part.numbers)) for part in rows]
         self.record = Record(rows[0].trajectory.instance, rows, self._stretches, lambda: self.events)
         motion = Motion(
             "simulate",

@@ -10,7 +10,7 @@ import numpy as np
 from linkwright import limits
 from linkwright.analyses.events import NamedEvents
 from linkwright.analyses.path import Path
-from linkwright.analyses.record import Record, Rows, listed, row_count
+from linkwright.analyses.record import Record, Rows, evenly, listed, row_count
 from linkwright.errors import AnalysisError, ModelError, suggest
 from linkwright.kernel.layout import Floats
 from linkwright.model.model import Model
@@ -56,7 +56,7 @@ def sweep(
         ]
         values = None if at is None else np.array([model.value("at", raw, part.on.dimension) for raw in listed(at)])
         path = Path(model, part.name, static)
-        clocks = np.linspace(*_stroke(path, part.name, *asked), count) if values is None else values / path.scale
+        clocks = evenly(*_stroke(path, part.name, *asked), count) if values is None else values / path.scale
     low, high = float(clocks.min()), float(clocks.max())
     for clock in (high, low) if part is not None else ():
         if not path.reach(clock):

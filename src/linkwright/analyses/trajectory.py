@@ -129,8 +129,7 @@ class Trajectory:
     def windings(self) -> tuple[Floats, Floats]:
         """Marks along the steps (step number plus fraction), so close that no angle turns far between two, and the angles."""
         instance, system, origin = self.instance, self.instance.system, self.origin
-        function = instance.compiled(system.angles)
-        tape, (low, high) = function.bind(instance.values), self.ends[origin.step]
+        (function, tape), (low, high) = instance.winding, self.ends[origin.step]
         home = origin.step + (origin.s - low) / (high - low) * _INSIDE
         marks = np.unique(np.append(np.arange(len(self.ends))[:, None] + np.linspace(0, _INSIDE, 4), home))
         chained = any(angle.data is not None for angle in system.angles)  # a sequence's angles depend on its first

@@ -34,7 +34,9 @@ class _Announcer(event.Listener):
     def on_start(self, started: Any) -> None:
         if not self.said and started.data["dispatcher"].py_func.__module__.startswith(__package__):
             self.said = True
-            print("Compiling Linkwright's kernel. This happens once, and takes up to half a minute.", file=sys.stderr)
+            print(
+                "Compiling Linkwright's kernel, which takes up to half a minute. Later runs reuse it.", file=sys.stderr
+            )
 
     def on_end(self, ended: Any) -> None:
         """Nothing is said at the end."""
@@ -58,3 +60,8 @@ def entry(function: F) -> F:
 def inner(function: F) -> F:
     """Compile a function that only the kernel calls."""
     return cast(F, numba.njit(no_cpython_wrapper=True, **_OPTIONS)(function))
+
+
+def inlined(function: F) -> F:
+    """Compile a function into each caller: passing it the kernel's arrays would cost as much as its work."""
+    return cast(F, numba.njit(no_cpython_wrapper=True, forceinline=True, **_OPTIONS)(function))

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from linkwright.kernel import layout as k
-from linkwright.kernel.jit import inner
+from linkwright.kernel.jit import inlined, inner
 from linkwright.kernel.layout import Floats, Flow, Indices, Matrix
 from linkwright.kernel.lu import solve
 from linkwright.kernel.tape import elementary
@@ -65,7 +65,7 @@ def recur(code: Indices, terms: Indices, constants: Floats, W: Floats, stage: in
         W[out, n] = value
 
 
-@inner
+@inlined
 def solve_stage(flow: Flow, A: Matrix, rank: int, stage: int) -> float:
     """Correct this stage's unknowns so that its equations hold. Returns the correction's relative size.
 
@@ -93,7 +93,7 @@ def solve_stage(flow: Flow, A: Matrix, rank: int, stage: int) -> float:
     return change / (size + 1e-300)
 
 
-@inner
+@inlined
 def value_at(W: Floats, slot: int, s: float) -> float:
     value = 0.0
     for m in range(W.shape[1] - 1, -1, -1):
@@ -118,7 +118,7 @@ def variation(W: Floats, slot: int, s: float) -> float:
     return value
 
 
-@inner
+@inlined
 def largest(W: Floats, count: int, order: int) -> float:
     """The largest coefficient of an order among the first `count` unknowns; NaN if any is."""
     size = check = 0.0

@@ -13,6 +13,7 @@ from linkwright.kernel.series import largest, value_at
 from linkwright.kernel.tape import run
 
 LARGEST_CHANGE = 0.4
+LARGEST_RETREAT = 0.9  # for a real, positive mu; below 1, so that it cannot hide another loop's mu = -1
 OVERSHOOT = 1.25
 
 
@@ -61,7 +62,8 @@ def limit_step(flow: Flow, pose: Tape, out: Floats, A: Matrix, rank: int, h: flo
     """Shorten a step that nears a singular pose, or carry it across one. Also gives the distance to that (or NaN)."""
     W, n, N = flow.series, flow.options[k.COORDINATES], flow.series.shape[1] - 1
     size, real = probe(flow, pose, out, A, rank, h)
-    if size <= LARGEST_CHANGE:
+    allowed = LARGEST_RETREAT if real > 0.8 * size else LARGEST_CHANGE
+    if size <= allowed:
         return h, math.nan
     # Rounding spoils the last terms near the pose, so the middle ones say how far the series can be trusted.
     middle, bound = N // 2, math.sqrt(flow.state[k.TOLERANCE] / (2 * N))
@@ -85,10 +87,10 @@ def limit_step(flow: Flow, pose: Tape, out: Floats, A: Matrix, rank: int, h: flo
                 return OVERSHOOT * d, d
             break
     for _ in range(60):
-        h *= max(0.1, LARGEST_CHANGE / size) if size < math.inf else 0.1
-        if size < 2 * LARGEST_CHANGE:
+        h *= max(0.1, allowed / size) if size < math.inf else 0.1
+        if size < 2 * allowed:
             break
         size = probe(flow, pose, out, A, rank, h)[0]
-        if size <= LARGEST_CHANGE:
+        if size <= allowed:
             break
     return h, math.nan

@@ -26,7 +26,10 @@ class Columns:
             bool(((rows >= part.start) & (rows < part.stop)).any())
             for part in (system.ANGLES, system.MULTIPLIERS, system.TANGENT)
         )
-        self.divides = bool(np.isin(self.function.code[:, k.CODE], (k.DIV, k.TAN)).any())
+        # Whether it has an operation that can give infinity.
+        self.divides = bool(
+            np.isin(self.function.code[:, k.CODE], (k.DIV, k.TAN, k.LOG, k.POW, k.EXP, k.SINH, k.COSH)).any()
+        )
         self.is_position = [not ex.order_of(x) and not ex.kinds_of(x) & ex.SUPPLIED for x in expressions]
         self.is_force = [bool(ex.kinds_of(x) & (ex.MULTIPLIER | ex.SUPPLIED)) for x in expressions]
 

@@ -46,11 +46,16 @@ class Closure:
             else 0.0
             for x, row in zip(values, system.rows)
         ]
-        self.function = system.function([*(0.0 if ex.order_of(x) else x for x in values), *drifts, *entries])
+        self.function = system.function([*(0.0 if ex.order_of(x) else x for x in values), *drifts, *entries], system.q)
+        slots, rows = self.function.read_slots, self.function.read_rows
+        wound = (rows >= system.ANGLES.start) & (rows < system.ANGLES.stop)
+        self.angle_slots, self.angle_rows = slots[wound], rows[wound]
         (m, n), i, j = self.J.shape, self.J.rows, self.J.columns
         self.JT = Pattern(j, i, (n, m))
         diagonal = np.arange(n + m)
         self.augmented = Pattern(np.r_[diagonal, n + i, j], np.r_[diagonal, j, n + i], (n + m, n + m))
+        results = 2 * m + np.arange(len(entries))
+        self.sources = np.r_[np.full(n, -1), np.full(m, -2), results, results][self.augmented.by_column]
 
 
 class Mass:

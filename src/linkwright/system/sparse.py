@@ -30,11 +30,12 @@ class Pattern:
         return start.astype(np.uint32), self.rows[self.by_column].astype(np.uint32), np.array(order, np.uint32), weight
 
     def matrix(self) -> Matrix:
+        """Room for a matrix and its factors. Its values, and which rows and columns are on, are for the caller to set."""
         (m, n), (start, row, order, weight) = self.shape, self._arrays
         size = max(m, n)
         room = 4 * len(row) + 2 * size + 8
         return Matrix(
-            *(start, row, np.empty(len(row)), order, weight, np.ones(m, np.bool_), np.ones(n, np.bool_)),
+            *(start, row, np.empty(len(row)), order, weight, np.empty(m, np.bool_), np.empty(n, np.bool_)),
             *(np.empty((n + 1, 4), np.uint32), np.empty(n), np.empty(room, np.uint32), np.empty(room)),
             *(np.empty((room, 2), np.uint32), np.empty(room)),
             *(np.empty((5, size), np.int64), np.empty(size)),
@@ -87,11 +88,12 @@ class Factors:
 
     def __init__(self, pattern: Pattern) -> None:
         self.pattern, self.A, self.rank = pattern, pattern.matrix(), 0
+        self.label: object = None  # for a caller to know these factors again
 
     def factorise(
         self, values: Floats, tiny: float, safe: float = 0.0, rows: Flags | bool = True, columns: Flags | bool = True
     ) -> int:
-        self.values = values
+        self.values, self.label = values, None
         values.take(self.pattern.by_column, out=self.A.value)
         self.A.row_on[:], self.A.column_on[:] = rows, columns
         while (rank := lu.factorise(self.A, tiny, safe)) < 0:
