@@ -13,8 +13,12 @@ if TYPE_CHECKING:
     from linkwright.errors import LinkwrightError as LinkwrightError
     from linkwright.errors import ModelError as ModelError
     from linkwright.examples import example as example
+    from linkwright.exports import export as export
     from linkwright.model.model import Model as Model
     from linkwright.model.model import load as load
+    from linkwright.plots import plot as plot
+    from linkwright.reporting.report import report as report
+    from linkwright.symbolic.equations import equations as equations
 
 # Each name is imported when it is first used, since Numba and SymPy take a second each.
 _HOMES = {
@@ -27,6 +31,10 @@ _HOMES = {
     "load": "model.model",
     "modes": "analyses.modes",
     "screw": "analyses.screws",
+    "plot": "plots",
+    "export": "exports",
+    "report": "reporting.report",
+    "equations": "symbolic.equations",
     "simulate": "analyses.simulate",
     "sweep": "analyses.sweep",
 }

@@ -26,7 +26,7 @@ from linkwright.system.sparse import scattered
 from linkwright.system.switching import liftable_rows
 from linkwright.system.system import CONSTRAINTS, System
 
-PATH_TOLERANCE = 1e-15
+PATH_TOLERANCE = 1e-14
 
 
 @dataclass(frozen=True)
