@@ -1,9 +1,31 @@
 """The keys of a model file that only design studies read."""
 
-from linkwright.model.section import Section, Value
+from typing import Annotated, Any
 
-Tolerance = Value
+from pydantic import WithJsonSchema
+
+from linkwright.model.section import Pair, Section, Value, key
+
+_VALUE = {"type": ["number", "string"]}
+Tolerance = Annotated[
+    Any,
+    WithJsonSchema(
+        {
+            "description": 'Plus or minus a value or a percentage ("0.1 mm", "2 %"), or [lower, upper] deviations.',
+            "anyOf": [_VALUE, {"type": "array", "items": _VALUE, "minItems": 2, "maxItems": 2}],
+        }
+    ),
+]
 
 
 class OptimizeSpec(Section):
     """An objective, bounds and conditions."""
+
+    minimize: str | None = key('The measure to make least, such as "peak(motor.effort)".')
+    maximize: str | None = key("The measure to make greatest, in place of `minimize`.")
+    bounds: dict[str, Pair] = key("The parameters that may change, each with its [low, high].", {})
+    conditions: list[str] = key('What must hold, with <=, >= or =, such as "transmission(B) >= 40 deg".', [])
+    drive: str | None = key("The drive to sweep; the first by default.")
+    range: Pair = key("The [first, last] values of the sweep, in place of the drive's own range or cycle.")
+    static: bool = key("Leave out inertia and viscous damping.", False)
+    duration: Value = key("Simulate for this long, in place of a sweep.")

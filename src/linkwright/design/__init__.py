@@ -1,0 +1,1 @@
+"""From analysis to design: studies, sensitivities, tolerances, optimisation and synthesis."""

@@ -1,0 +1,125 @@
+"""Keeping a changed design on the branch of the one in the file.
+
+J, the gradient of the constraints and drives, splits into groups that can be solved one after another (Assur's groups).
+The sign of a group's determinant is its handedness, which no motion changes short of a singular pose.
+"""
+
+import numpy as np
+from scipy.sparse import csgraph, csr_matrix
+
+from linkwright.analyses.assembly import Assembly, assemble
+from linkwright.analyses.instance import Instance
+from linkwright.analyses.settling import is_closed, settle
+from linkwright.errors import AnalysisError
+from linkwright.kernel.layout import Flags, Floats
+from linkwright.model import writer
+from linkwright.model.model import Model
+from linkwright.system.programs import Closure
+from linkwright.system.sparse import scattered
+from linkwright.system.system import CONSTRAINTS, System
+
+_LARGEST_GROUP = 200
+
+
+class _Groups:
+    """For each size of group: where its matrices' entries are among J's, with -1 for a zero."""
+
+    def __init__(self, system: System) -> None:
+        self.rows = system.mask(*CONSTRAINTS, "drive", order=0)
+        self.places: list[np.ndarray] = []
+        self.columns: list[np.ndarray] = []  # of each group, in the order of `signs`
+        J, n = system.cached(Closure).J, len(system.q)
+        if np.count_nonzero(self.rows) != n:
+            return
+        numbers = csr_matrix((np.arange(1, len(J.rows) + 1), (J.rows, J.columns)), J.shape)[np.flatnonzero(self.rows)]
+        if (matched := csgraph.maximum_bipartite_matching(numbers, perm_type="row")).min() < 0:
+            return
+        numbers = numbers[matched]
+        count, labels = csgraph.connected_components(numbers, connection="strong")
+        groups = [np.flatnonzero(labels == label) for label in range(count)]
+        for size in sorted({len(group) for group in groups if len(group) <= _LARGEST_GROUP}):
+            self.columns += (alike := [group for group in groups if len(group) == size])
+            self.places.append(np.array([numbers[group][:, group].toarray() - 1 for group in alike]))
+
+    def signs(self, entries: Floats) -> Floats:
+        padded = np.append(entries, 0.0)
+        return np.concatenate([np.sign(np.linalg.det(padded[places])) for places in self.places] or [np.empty(0)])
+
+    def are_sound(self, entries: Floats) -> Flags:
+        """Which groups are far enough from singular to have a handedness."""
+        padded = np.append(entries, 0.0)
+        sizes = [np.linalg.svd(padded[places], compute_uv=False)[:, -1] for places in self.places]
+        return np.concatenate(sizes or [np.empty(0)]) > 1e-6
+
+
+class Branch:
+    def __init__(self, model: Model) -> None:
+        self._home = assemble(model)
+        self._wanted: tuple[System | None, Floats] = None, np.empty(0)
+
+    def keep(self, design: Model) -> Model:
+        """The design itself or, if its sketch now leads to another branch, the design sketched afresh."""
+        if not self._flipped(assembly := assemble(design)).any():
+            return design
+        if (state := self._other_pose(assembly)) is not None:
+            redrawn = _sketched_at(assembly.instance, state)
+            if not self._flipped(assemble(redrawn)).any():
+                return redrawn
+        raise AnalysisError(
+            "With these values the sketch leads to another assembly branch. Sketch the mechanism in a pose with no links in line."
+        )
+
+    def _signs_wanted(self, instance: Instance) -> Floats:
+        """Those of the file's own design in this one's system, with 0 for any that cannot be told."""
+        system, home = instance.system, self._home.instance
+        if self._wanted[0] is not system:
+            groups = system.cached(_Groups)
+            signs = np.zeros(len(groups.columns))
+            if [q.data for q in system.q] == [q.data for q in home.system.q] and instance.m == home.m:
+                values = {leaf: home.model.parameters[name] for name, leaf in instance.mechanism.leaves.items()}
+                state = np.zeros(system.state_size)
+                state[system.Q] = self._home.state[home.system.Q]
+                closure = instance.closure.function
+                entries = closure.at(closure.bind(instance.values | values), state)[2 * instance.m :]
+                if np.isfinite(entries).all():
+                    signs = groups.signs(entries) * groups.are_sound(entries)
+            self._wanted = system, signs
+        return self._wanted[1]
+
+    def _flipped(self, assembly: Assembly, state: Floats | None = None) -> Flags:
+        instance = assembly.instance
+        groups, entries = instance.system.cached(_Groups), instance.linearise(assembly.state if state is None else state)[2]
+        flipped = groups.signs(entries) * self._signs_wanted(instance) < 0
+        return flipped & groups.are_sound(entries) if flipped.any() else flipped
+
+    def _other_pose(self, assembly: Assembly) -> Floats | None:
+        """Throw the flipped groups' coordinates about until the loops close with the right handedness."""
+        instance, best = assembly.instance, assembly.state
+        groups, aims = instance.system.cached(_Groups), instance.linearise(best)[0]
+        flipped = self._flipped(assembly)
+        for seed in range(40):
+            columns = np.concatenate([groups.columns[i] for i in np.flatnonzero(flipped)])
+            state = best.copy()
+            state[columns] += 2.0 ** (seed % 4) * abs(best[: instance.n]).max() * scattered(len(columns), seed)
+            if is_closed(instance, settle(instance, state, groups.rows, aims)):
+                if not (now := self._flipped(assembly, state)).any():
+                    return state
+                if now.sum() <= flipped.sum():
+                    best, flipped = state, now
+        return None
+
+
+def _sketched_at(instance: Instance, state: Floats) -> Model:
+    """The model with its points sketched at a pose. Those that give a body its shape stay as they are."""
+    model, system = instance.model, instance.system
+    shaping = {p for name, body in instance.mechanism.bodies.items() if body.drawn or name == "ground" for p in body.points}
+    points = {
+        point: [
+            float(f"{x / model.units.length:.12g}")
+            for x in instance.evaluate(system.quantities.position(point)[: 3 if system.spatial else 2], state)
+        ]
+        for point in model.spec.points
+        if point in system.owners and point not in shaping
+    }
+    section = next((key for key in model.to_dict() if key.lower() == "points"), "points")
+    return Model.from_toml(writer.changed(model.to_toml(), section, points), model._folder)

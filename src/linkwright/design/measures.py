@@ -1,0 +1,160 @@
+"""Measures: single numbers that describe a whole motion, such as `peak(motor.effort)` or `range(B.x)/a`.
+
+A measure is a formula in the parameters and in reductions, each of which stands for one column over the motion.
+"""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cached_property
+from typing import NamedTuple
+
+from linkwright import dimensions as dim
+from linkwright.algebra import expr as ex
+from linkwright.algebra import vectors as vec
+from linkwright.algebra.calculus import adjoints
+from linkwright.algebra.expr import Expr, Scalar
+from linkwright.analyses.instance import system_of
+from linkwright.dimensions import Dimension
+from linkwright.errors import ModelError, suggest
+from linkwright.model import parser, terms
+from linkwright.model.model import Model
+from linkwright.model.scope import under
+from linkwright.model.terms import Term
+from linkwright.system.function import Constants
+from linkwright.system.system import System
+
+REDUCTIONS = ("max", "min", "peak", "range", "mean", "rms", "max_at", "min_at", "first", "last", "at", "transmission")
+_COMPARISON = re.compile(r"(<=|>=|==|[<>=≤≥])")
+_SENSES = {"<=": "<=", "<": "<=", "≤": "<=", ">=": ">=", ">": ">=", "≥": ">=", "=": "=", "==": "="}
+
+
+class Reduction(NamedTuple):
+    kind: str
+    column: Scalar  # resolved in the system's state
+    leaf: Expr  # what stands for it in formulas
+    where: Scalar = 0.0  # for "at"
+    in_time: bool = False  # `where` is a time, and not the drive's value
+
+
+class Measures:
+    """Some measures and conditions, compiled for one mechanism. A condition gives two formulas, one for each side."""
+
+    def __init__(self, model: Model, texts: Sequence[str], conditions: Sequence[str], along: Dimension | None) -> None:
+        """`along` is the dimension of the swept value, or of time. A structure has none."""
+        self.units, self._scope, self._system, self._along = model.units, model._scope, system_of(model), along
+        self.reductions: list[Reduction] = []
+        self.formulas: list[Scalar] = []
+        self.dimensions: list[Dimension] = []
+        self.senses: list[str] = []
+        for text in texts:
+            with under("measure", text):
+                term = self._parse(text)
+            self.formulas.append(term.value)
+            self.dimensions.append(term.dimension)
+        for text in conditions:
+            with under("optimize.conditions", text):
+                self._add_condition(text)
+        self.values = Constants(self.formulas)
+
+    @cached_property
+    def gradients(self) -> list[tuple[list[Expr], Constants]]:
+        """For each formula: the parameters and reductions in it, and its slope by each."""
+        found = [adjoints([(formula, 1.0)], ex.PARAMETER | ex.SETTING, highest=False) for formula in self.formulas]
+        return [(list(slopes), Constants(list(slopes.values()))) for slopes in found]
+
+    def _parse(self, text: str) -> Term:
+        if not isinstance(text, str):
+            raise ModelError('a measure is text, such as "peak(motor.effort)"')
+        term = parser.parse(re.sub(r"\btransmission\s*\(\s*(\w+)\s*\)", r"transmission(_pin_\1)", text), self)
+        if not ex.kinds_of(term.value) & ex.VARYING:
+            return term
+        if self._along is not None:
+            raise ModelError(
+                "this changes along the motion, and a measure is one number. "
+                "Put it in max(), min(), peak(), range(), mean(), rms() or at( , VALUE)"
+            )
+        return self.function("first", [term])
+
+    def _add_condition(self, text: str) -> None:
+        parts = _COMPARISON.split(text)
+        if len(parts) != 3:
+            raise ModelError('a condition has one <=, >= or =, as in "transmission(B) >= 40 deg"')
+        sides = [self._parse(part.strip()) for part in parts[::2]]
+        for side, other in (sides, sides[::-1]):
+            if side.plain:
+                terms.convert(side, other.dimension, self.units)  # refuses a bare angle, or the wrong unit
+        values, lead = terms.agree(sides, self.units)
+        self.formulas += values
+        self.dimensions += [lead.dimension] * 2
+        self.senses.append(_SENSES[parts[1]])
+
+    # What the parser asks for.
+
+    def name(self, name: str) -> Term:
+        if name.startswith("_pin_"):
+            return Term(_transmission_cosine(self._system, self._scope.point(name.removeprefix("_pin_"))))
+        return self._scope.name(name)
+
+    def distance(self, first: str, second: str) -> Term:
+        return self._scope.distance(first, second)
+
+    def function(self, name: str, args: list[Term]) -> Term:
+        known = [*REDUCTIONS, *terms.ARITY, *self._scope.tables, "initial", "rate"]
+        if name not in known:
+            raise ModelError(f"unknown function '{name}'. {suggest(name, known)}")
+        if name not in REDUCTIONS or (name in ("max", "min") and len(args) > 1):
+            return self._scope.function(name, args)
+        if len(args) != 1 + (name == "at"):
+            raise ModelError("write at(QUANTITY, VALUE)" if name == "at" else f"{name} takes one quantity")
+        if any(ex.kinds_of(arg.value) & ex.SETTING for arg in args) and not name == "transmission":
+            raise ModelError(f"{name}() takes a quantity, and not what is already one number for the whole motion")
+        if name in ("at", "min_at", "max_at") and self._along is None:
+            raise ModelError(f"the model has no drive, so {name}() has no meaning. Name the quantity alone")
+        term = replace(args[0], plain=False)
+        column = self._system.quantities.resolve(term.value)
+        if name == "transmission":
+            if ex.kinds_of(term.value) & ex.QUANTITY or not ex.kinds_of(column) & ex.VARYING:
+                raise ModelError("transmission takes the name of a moving pin, as in transmission(B)")
+            return Term(ex.call("acos", self._reduce("cosine", column)), dim.ANGLE)
+        if name == "range":
+            return replace(term, value=self._reduce("max", column) - self._reduce("min", column))
+        if name == "at":
+            return replace(term, value=self._reduce(name, column, *self._place(args[1])))
+        value = self._reduce(name, column)
+        return Term(value, self._along or dim.NUMBER) if name.endswith("_at") else replace(term, value=value)
+
+    def _place(self, term: Term) -> tuple[Scalar, bool]:
+        assert self._along is not None
+        if ex.kinds_of(term.value) & ex.VARYING:
+            raise ModelError("at() needs a constant after the quantity, as in at(B.x, 30[deg])")
+        in_time = term.dimension == dim.TIME
+        return terms.convert(term, dim.TIME if in_time else self._along, self.units), in_time
+
+    def _reduce(self, kind: str, column: Scalar, where: Scalar = 0.0, in_time: bool = False) -> Expr:
+        self.reductions.append(Reduction(kind, column, ex.leaf(ex.SETTING, kind), where, in_time))
+        return self.reductions[-1].leaf
+
+
+def _transmission_cosine(system: System, pin: str) -> Scalar:
+    """Of the angle between the two links at a pin, or between the one link and the normal to a slide."""
+    mechanism, place = system.mechanism, system.quantities.position(pin)
+    joints = mechanism.joints.values()
+    slides = [j for j in joints if j.type in ("prismatic", "slot") and j.at == pin and not system.spatial]
+    lines = [system.frame(j.first).vector(vec.cross(vec.Z, j.axis)) for j in slides]
+    for name in system.owners[pin]:
+        others = [p for p in mechanism.bodies[name].points if p != pin and system.is_shared(p)]
+        pivots = [p for p in others if p in system.ground.body.points]
+        if others and not any(j.type == "prismatic" and j.second == name for j in slides):
+            lines.append(vec.unit(vec.sub(system.quantities.position((pivots or others)[0]), place)))
+    if len(lines) != 2 or pin in system.ground.body.points:
+        raise ModelError(f"{pin} is not a pin between two moving links, or between a link and a slide")
+    return vec.inner(*lines)
+
+
+def measures_of(model: Model, texts: tuple[str, ...], conditions: tuple[str, ...], along: Dimension | None) -> Measures:
+    known = model.mechanism.derived.setdefault("measures", {})
+    if (key := (texts, conditions, along)) not in known:
+        known[key] = Measures(model, *key)
+    measures: Measures = known[key]
+    return measures

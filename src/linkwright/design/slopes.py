@@ -1,0 +1,196 @@
+"""Derivatives of a design's answer by its parameters: exact where the sweep's equations allow, else by differences.
+
+An extreme changes as its column does at the place where it is reached (the envelope theorem). Where two places tie, it
+has a corner, so each derivative is kept from below and from above.
+"""
+
+import contextlib
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from linkwright.algebra import expr as ex
+from linkwright.algebra.expr import Scalar
+from linkwright.analyses import panels
+from linkwright.analyses.instance import Instance
+from linkwright.analyses.sampling import expression
+from linkwright.design.implicit import NotExact, SweepSlopes
+from linkwright.design.measures import Reduction
+from linkwright.design.parameters import changed, typical_size
+from linkwright.design.trial import Answer, Trial, record_of
+from linkwright.errors import LinkwrightError, ModelError
+from linkwright.kernel.layout import Flags, Floats
+from linkwright.results.motion import Motion
+
+_ONE_SIDED = np.array([[3.0, -1.5, 1 / 3], [2.0, -0.5, 0.0]])  # of third and of second order, from steps 1, 2 and 3
+_CENTRAL = np.array([3 / 4, -3 / 20, 1 / 60])
+
+
+class Slopes(NamedTuple):
+    """Each is (values, parameters). A side on which the design does not exist, or jumps, is NaN."""
+
+    below: Floats
+    above: Floats
+    exact: Flags
+
+    @property
+    def mean(self) -> Floats:
+        return 0.5 * (np.fmin(self.below, self.above) + np.fmax(self.below, self.above))  # type: ignore[no-any-return]
+
+
+def slopes(trial: Trial, answer: Answer) -> Slopes:
+    instance, count = answer.record.instance, len(trial.parameters)
+    values = np.array([instance.model.parameters[p.name] for p in trial.parameters])
+    sizes = np.array([typical_size(p, instance.system.size) for p in trial.parameters])
+    sides = np.full((2, len(answer.values), count), np.nan)
+    with contextlib.suppress(NotExact), np.errstate(all="ignore"):
+        sides = _Exact(trial, answer, sizes).sides()
+        sides[:, :, _dropped(trial, instance, values, sizes)] = np.nan
+    exact = np.isfinite(sides).all(axis=0)
+    for j in np.flatnonzero((~exact & np.isfinite(answer.values)[:, None]).any(axis=0)):
+        sides[:, ~exact[:, j], j] = _differences(trial, answer, values, j, sizes[j])[:, ~exact[:, j]]
+    sides[:, ~np.isfinite(answer.values)] = np.nan
+    return Slopes(sides[0] + 0.0, sides[1] + 0.0, exact)
+
+
+def _dropped(trial: Trial, instance: Instance, values: Floats, sizes: Floats) -> list[int]:
+    """Parameters whose values are so special, such as a zero offset, that the structure has lost terms in them."""
+
+    def keeps_structure(change: Floats) -> bool:
+        try:
+            return Instance(changed(instance.model, trial.parameters, values + change)).system is instance.system
+        except ModelError:
+            return False
+
+    steps = 1e-5 * np.diag(sizes)
+    return [j for j, step in enumerate(steps) if not (keeps_structure(step) and keeps_structure(-step))]
+
+
+class _Exact:
+    def __init__(self, trial: Trial, answer: Answer, sizes: Floats) -> None:
+        self.trial, self.answer, self.sizes, self.instance = trial, answer, sizes, answer.record.instance
+        self.drive = trial.run.swept(self.instance.model)
+        self.sweep = self._along(answer.motion)
+        self.trajectory, self.low, self.high = next(iter(answer.record.stretches()))
+
+    def _along(self, motion: Motion) -> SweepSlopes:
+        names = [parameter.name for parameter in self.trial.parameters]
+        return SweepSlopes(record_of(motion).rows[0].trajectory, self.drive and self.drive.name, names)
+
+    def sides(self) -> Floats:
+        """(2, values, parameters), with NaN for what is not exact."""
+        measures, question, leaves = self.answer.measures, self.trial.question, self.sweep.leaves
+        of = {leaf: np.broadcast_to(row, (2, len(leaves))) for leaf, row in zip(leaves, np.eye(len(leaves)))}
+        known = dict(self.instance.values)
+        for reduction, value in zip(measures.reductions, self.answer.reduced):
+            known[reduction.leaf], of[reduction.leaf] = value, np.full((2, len(leaves)), np.nan)
+            with contextlib.suppress(NotExact):
+                of[reduction.leaf] = np.broadcast_to(self._of_reduction(reduction, value), (2, len(leaves)))
+        sides = np.zeros((2, question.size, len(leaves)))
+        for i, (inputs, weights) in enumerate(measures.gradients):
+            for leaf, weight in zip(inputs, weights.bind(known)):
+                sides[:, i] += weight * of[leaf] if leaf in of else 0.0
+        if question.columns:
+            motion = self.trial.run.at(self.instance.model, question.rows)
+            sweep, rows = self._along(motion), record_of(motion).rows[0]
+            found = [sweep.at(expression(self.instance, text), rows.step, rows.s)[:-1].T for text in question.columns]
+            sides[:, question.formulas :] = np.vstack(found)
+        return sides
+
+    def _ends(self) -> Floats:
+        """(2, parameters): how the clocks of the first and last rows change."""
+        run, model, drive = self.trial.run, self.instance.model, self.drive
+        if drive is None:
+            return np.zeros((2, len(self.sizes)))
+        ends: list[Scalar | None] = list(drive.range or (None, None))
+        for i, raw in enumerate((run.start, run.stop)):
+            if raw is not None:
+                ends[i] = model._scope.value("range", raw, drive.on.dimension) if isinstance(raw, str) else 0.0
+        first, last = (None if x is None else self.sweep.of_constants([x])[:, 0] / self.trajectory.scale for x in ends)
+        first = self.sweep.start if first is None else first
+        return np.array([first, first if last is None else last])  # an open stroke with no limit in it is a cycle
+
+    def _of_reduction(self, reduction: Reduction, value: float) -> Floats:
+        kind, column, record = reduction.kind, reduction.column, self.answer.record
+        if kind == "at":
+            motion = self.trial.run.at(self.instance.model, self.instance.model.evaluate(reduction.where))
+            rows, moved = record_of(motion).rows[0], self.sweep.of_constants([reduction.where])[:, 0]
+            found = self._along(motion).at(column, rows.step, rows.s)[:, 0]
+            return found[:-1] + found[-1] * moved / self.trajectory.scale  # type: ignore[no-any-return]
+        if kind in ("first", "last"):
+            row = -(kind == "last")
+            found = self.sweep.at(column, record.rows[0].step[[row]], record.rows[0].s[[row]])[:, 0]
+            return found[:-1] + found[-1] * self._ends()[row]  # type: ignore[no-any-return]
+        if kind.endswith("_at") or self.low == self.high:
+            raise NotExact
+        # The size of a force has a kink where it passes zero, but its square has none.
+        rooted = kind != "mean" and isinstance(column, ex.Expr) and column.op == "sqrt"
+        column = column.args[0] if rooted else column  # type: ignore[union-attr]
+        ((_, fitted),) = panels.fit(self.trajectory, self.low, self.high, [column])
+        if not fitted.smooth.all():
+            raise NotExact
+        ends = self._ends()[record.rows[0].trajectory.clock(*record.rows[0][1:3])[0, [0, -1]].argsort()]
+        if kind in ("mean", "rms"):
+            found = self._of_mean(column, fitted, ends, power=1 + (kind == "rms" and not rooted))
+        else:
+            senses = {"max": [1.0], "min": [-1.0]}.get(kind, [1.0, -1.0])
+            found = self._of_extreme(column, fitted, ends, senses)
+        return found / (2 * value) if rooted or kind == "rms" else found
+
+    def _of_mean(self, column: Scalar, fitted: panels.Panels, ends: Floats, power: int) -> Floats:
+        """Of the mean of a power of the column, by Leibniz's rule."""
+        s = fitted.ends.mean(axis=1)[:, None] + np.diff(fitted.ends) / 2 * panels.NODES
+        found = self.sweep.at(column, np.repeat(fitted.step, len(panels.NODES)), s.ravel())[:-1]
+        values, weights = fitted.values[0].ravel(), (fitted.rates * panels.WEIGHTS).ravel() / (self.high - self.low)
+        edges = np.array([fitted.grid[0, 0, 0], fitted.grid[0, -1, -1]]) ** power - weights @ values**power
+        moved = (edges[1] * ends[1] - edges[0] * ends[0]) / (self.high - self.low)
+        return found @ (power * values ** (power - 1) * weights) + moved  # type: ignore[no-any-return]
+
+    def _of_extreme(self, column: Scalar, fitted: panels.Panels, ends: Floats, senses: Sequence[float]) -> Floats:
+        """Of the largest of sense * column over `senses`; for one sense, of the column's own value there."""
+        grid, size = fitted.grid[0], abs(fitted.grid).max()
+        if np.ptp(grid) <= fitted.noise[0] + 1e-12 * size:
+            raise NotExact  # every place ties
+        polished = [panels.polish(fitted.fits[0], panels.GRID[(sense * grid).argmax(axis=1)], sense) for sense in senses]
+        x, heights = np.concatenate([x for x, _ in polished]), np.outer(senses, np.ones(len(grid))).ravel()
+        signs, heights = heights, heights * np.concatenate([values for _, values in polished])
+        tied = np.argsort(-heights)[: np.count_nonzero(heights >= heights.max() - 1e-11 * size - fitted.noise[0])]
+        panel, x = tied % len(grid), x[tied]
+        found = self.sweep.at(column, fitted.step[panel], fitted.ends[panel].mean(axis=1) + np.diff(fitted.ends[panel])[:, 0] / 2 * x)
+        moved = np.outer(ends[0], (panel == 0) & (x == -1)) + np.outer(ends[1], (panel == len(grid) - 1) & (x == 1))
+        found = (found[:-1] + found[-1] * moved) * signs[tied]
+        corner = np.ptp(found, axis=1) > 1e-3 * abs(found).max(axis=1) + 1e-5 * size / self.sizes
+        sides = np.where(corner, [found.min(axis=1), found.max(axis=1)], found[:, 0])
+        return sides * senses[0]
+
+
+def _differences(trial: Trial, answer: Answer, values: Floats, j: int, size: float) -> Floats:
+    """(2, values): one parameter's slopes, from three steps to each side. Steps shorten while a corner is among them."""
+    formulas, magnitude = trial.question.formulas, np.nan_to_num(abs(answer.values), posinf=0.0)
+    if trial.question.columns:
+        rows = magnitude[formulas:].reshape(len(trial.question.columns), -1)
+        rows[:] = rows.max(axis=1, keepdims=True)
+
+    def rise(step: float) -> Floats:
+        try:
+            found = trial.answer(trial.design(values + step * (np.arange(len(values)) == j))).values
+        except LinkwrightError:
+            return np.full(len(answer.values), np.nan)
+        return trial.beside_nominal(found, answer.values) - answer.values
+
+    sides, settled = np.full((2, len(answer.values)), np.nan), ~np.isfinite(answer.values)
+    for h in (2e-4 * size, 4e-6 * size):
+        with np.errstate(all="ignore"):
+            rises = np.array([[rise(sense * i * h) / (sense * h) for i in (1, 2, 3)] for sense in (-1, 1)])
+            fine, coarse = np.einsum("oi,siv->osv", _ONE_SIDED, rises)
+            noise = 1e-10 * magnitude / h + 1e-6 * magnitude / size
+            fine[~(abs(fine - coarse) <= 1e-2 * abs(fine) + noise)] = np.nan
+            smooth = abs(fine[0] - fine[1]) <= 1e-5 * abs(fine).sum(axis=0) + noise
+            found = np.where(smooth, _CENTRAL @ rises.sum(axis=0), fine)
+        found[abs(found) < 1e-13 * magnitude / h] = 0.0
+        better = ~settled & (smooth | np.isfinite(found).any(axis=0))
+        sides[:, better] = found[:, better]
+        if (settled := settled | smooth).all():
+            break
+    return sides

@@ -1,0 +1,151 @@
+"""Parameter studies: measures of every combination of some parameters' values."""
+
+from __future__ import annotations
+
+import math
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from linkwright.design import limits
+from linkwright.design.batch import Job, Progress, check_size, outcomes
+from linkwright.design.journal import Journal
+from linkwright.design.parallel import check_options
+from linkwright.design.parameters import Parameter, choose, inside
+from linkwright.design.tables import plain, write_csv
+from linkwright.design.trial import Question, Run, Value, named, usual_measures
+from linkwright.dimensions import Dimension
+from linkwright.errors import ModelError, suggest
+from linkwright.kernel.layout import Floats
+from linkwright.model.model import Model
+
+if TYPE_CHECKING:
+    import pandas
+    from matplotlib.figure import Figure
+
+
+@dataclass(frozen=True, repr=False)
+class Study:
+    """A row for each design, with the last parameter changing fastest. `study["a"]` is a column, in SI."""
+
+    model: Model
+    varied: tuple[Parameter, ...]
+    shape: tuple[int, ...]  # how many values each parameter takes
+    parameters: dict[str, Floats]
+    measures: dict[str, Floats]  # NaN where a design has no value
+    dimensions: dict[str, Dimension]  # of the measures
+    notes: list[str]  # why a design has no value, or what else to know of it
+    resumed: int  # designs that an interrupted run had done
+
+    def __repr__(self) -> str:
+        return f"<Study of {self.model.name!r}: {len(self)} designs>"
+
+    def __len__(self) -> int:
+        return len(self.notes)
+
+    def __getitem__(self, name: str) -> Floats:
+        columns = self.parameters | self.measures
+        if name not in columns:
+            raise ModelError(f"The study has no column '{name}'. {suggest(name, columns)}")
+        return columns[name]
+
+    def to_dict(self) -> dict[str, Any]:
+        """What `--json` prints."""
+        fields = {"parameters": self.parameters, "measures": self.measures, "notes": self.notes}
+        return dict(plain(fields), resumed=self.resumed)
+
+    def to_csv(self, path: str | os.PathLike[str]) -> None:
+        write_csv(path, self.parameters | self.measures | {"note": self.notes})
+
+    def to_pandas(self) -> pandas.DataFrame:
+        import pandas
+
+        return pandas.DataFrame({**self.parameters, **self.measures, "note": self.notes})
+
+    def plot(self, path: str | os.PathLike[str] | None = None) -> Figure:
+        """Curves for one parameter, maps for two, and each measure against each for more."""
+        from linkwright.design import charts
+
+        return charts.saved(charts.of_study(self), path)
+
+
+def study(
+    model: Model,
+    vary: Mapping[str, str | Iterable[Value]],
+    measures: str | Sequence[str] | None = None,
+    *,
+    drive: str | None = None,
+    start: Value | None = None,
+    stop: Value | None = None,
+    static: bool = False,
+    duration: Value | None = None,
+    csv: str | os.PathLike[str] | None = None,
+    journal: str | os.PathLike[str] | None = None,
+    workers: int | None = None,
+    scheduler: str | None = None,
+    progress: Progress = None,
+) -> Study:
+    """Measures of each design. `vary` gives each parameter "30 mm:50 mm:21", or a list of values as in the file.
+
+    Each design is swept as `sweep` would with `drive`, `start`, `stop` and `static`, or simulated for `duration`.
+    Rows are kept as they come beside `csv`, or in the folder `journal`, and the same call then resumes.
+    """
+    check_options(workers, scheduler)
+    if not vary:
+        raise ModelError("Name a parameter to vary, as in --vary a=30mm:50mm:21.")
+    model, parameters = choose(model, vary, "vary")
+    axes = [_values(model, parameter, vary[parameter.name]) for parameter in parameters]
+    run = Run(drive, start, stop, static, duration)
+    question = Question(run, named(measures) or usual_measures(model, run))
+    check_size(math.prod(map(len, axes)), len(axes) + question.size)
+    designs = np.stack(np.meshgrid(*axes, indexing="ij"), axis=-1).reshape(-1, len(axes))
+    job = Job.of(model, parameters, question, inside(designs.min(axis=0), designs.max(axis=0)))
+    dimensions = dict(zip(question.measures, job.trial().nominal.measures.dimensions))
+
+    values, notes = np.full((len(designs), question.size), np.nan), [""] * len(designs)
+    done, log = np.zeros(len(designs), np.bool_), None
+    if csv is not None or journal is not None:
+        stem = Path(journal, "study") if journal is not None else Path(csv or "")
+        log = Journal(Path(f"{stem}.{job.fingerprint(designs)}.partial"), [*vary, *question.measures])
+        for i, row, note in log.read():
+            if 0 <= i < len(designs) and row[: len(axes)] == designs[i].tolist():
+                values[i], notes[i], done[i] = row[len(axes) :], note, True
+        log.open()
+    finished = resumed = int(done.sum())
+    for numbers, found, remarks in outcomes(job, designs, np.flatnonzero(~done), workers, scheduler):
+        values[numbers], finished = found, finished + len(numbers)
+        for i, remark in zip(numbers, remarks):
+            notes[i] = remark
+        if log is not None:
+            log.add(zip(numbers.tolist(), np.hstack([designs[numbers], found]).tolist(), remarks))
+        if progress is not None:
+            progress(finished / len(designs))
+
+    columns = dict(zip(vary, designs.T)), dict(zip(question.measures, values.T))
+    result = Study(model, parameters, tuple(map(len, axes)), *columns, dimensions, notes, resumed)
+    if csv is not None:
+        result.to_csv(csv)
+    if log is not None:
+        log.close()
+    return result
+
+
+def _values(model: Model, parameter: Parameter, given: str | Iterable[Value]) -> Floats:
+    where = f"vary {parameter.name}"
+    if isinstance(given, str) and ":" in given:
+        *ends, count = given.split(":")
+        if len(ends) != 2 or not (count.strip().isdecimal() and len(count) < 20):
+            raise ModelError(f"{where}={given}: write FIRST:LAST:COUNT, as in 30mm:50mm:21.")
+        first, last = (parameter.read(model, where, end) for end in ends)
+        values = np.linspace(first, last, limits.whole(f"{where}: the count", int(count), 2, limits.DESIGNS))
+        # So that the middle of -1:1:21 is zero, and 30mm:50mm:21 meets 40 mm to the last digit.
+        digits = 13 - math.ceil(math.log10(max(abs(first), abs(last)) / parameter.size or 1.0))
+        return np.round(values / parameter.size, digits) * parameter.size + 0.0
+    raws = given.split(",") if isinstance(given, str) else list(given) if isinstance(given, Iterable) else [given]
+    if not raws:
+        raise ModelError(f"{where}: the list of values is empty.")
+    return np.array([parameter.read(model, where, raw) for raw in raws])

@@ -1,0 +1,275 @@
+"""Tolerances: how far measures, columns and paths stray when the parameters do.
+
+The worst case and the root sum square are of first order, from the derivatives. Monte Carlo solves each sample in full.
+"""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from linkwright import dimensions as dim
+from linkwright.design import limits
+from linkwright.design.batch import Job, Progress, check_size, outcomes
+from linkwright.design.parallel import check_options
+from linkwright.design.parameters import Parameter, choose
+from linkwright.design.sensitivity import nearby, notes_on
+from linkwright.design.slopes import Slopes, slopes
+from linkwright.design.tables import plain, write_csv
+from linkwright.design.trial import Question, Run, Trial, Value, named, record_of, usual_measures
+from linkwright.dimensions import Dimension
+from linkwright.errors import AnalysisError, ModelError, listing
+from linkwright.kernel.layout import Floats
+from linkwright.model.model import Model
+from linkwright.results.motion import Abscissa, Motion
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+_THREE_SIGMA = [0.00135, 0.99865]
+_PERCENTAGE = re.compile(r"\s*([-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+))\s*%\s*")
+
+
+@dataclass(frozen=True)
+class Band:
+    """How a value strays, in SI. For a column each number is an array over the rows. Each pair is (low, high)."""
+
+    dimension: Dimension
+    nominal: Any
+    worst_case: Floats
+    rss: Floats
+    monte_carlo: Floats  # holds 99.73% of the samples that work, as three standard deviations would
+    mean: Any  # of those samples
+    std: Any
+    effects: dict[str, Any]  # half of the worst-case width that each parameter gives alone
+
+    @property
+    def shares(self) -> dict[str, float]:
+        """Each parameter's share of the variance, the largest first. For a column, where its band is widest."""
+        squares = np.array([np.ravel(effect)[self.widest] ** 2 for effect in self.effects.values()])
+        shares = dict(zip(self.effects, (squares / (squares.sum() or 1.0)).tolist()))
+        return dict(sorted(shares.items(), key=lambda item: -item[1]))
+
+    @property
+    def widest(self) -> int:
+        return int(np.nan_to_num(np.ravel(self.rss[1] - self.rss[0]), nan=-1.0).argmax())
+
+    def to_dict(self) -> dict[str, Any]:
+        names = ("nominal", "worst_case", "rss", "monte_carlo", "mean", "std", "effects", "shares")
+        return {name: plain(getattr(self, name)) for name in names}
+
+
+@dataclass(frozen=True, repr=False)
+class Tolerances:
+    model: Model
+    varied: tuple[Parameter, ...]
+    deviations: dict[str, list[float]]  # of each parameter: lower and upper
+    measures: dict[str, Band]
+    columns: dict[str, Band]  # a path P gives P.x, P.y and P.across, its deviation to the left of the nominal path
+    abscissa: Abscissa | None  # of the columns' rows
+    samples: int
+    failed: int  # samples that cannot assemble or complete the stroke
+    notes: list[str]
+
+    def __repr__(self) -> str:
+        return f"<Tolerances of {self.model.name!r} on {listing([*self.measures, *self.columns])}>"
+
+    def to_dict(self) -> dict[str, Any]:
+        """What `--json` prints."""
+        bands = {part: {name: band.to_dict() for name, band in getattr(self, part).items()} for part in ("measures", "columns")}
+        rows = {} if self.abscissa is None else {self.abscissa.name: self.abscissa.values.tolist()}
+        return bands | {"rows": rows} | {name: getattr(self, name) for name in ("deviations", "samples", "failed", "notes")}
+
+    def to_csv(self, path: str | os.PathLike[str]) -> None:
+        """The columns' bands, a row for each pose. With no columns, a row for each measure."""
+        parts = [(kind, i, f"{kind} {end}") for kind in ("worst_case", "rss", "monte_carlo") for i, end in enumerate(("low", "high"))]
+        if self.abscissa is None:
+            bands = self.measures.values()
+            table = {"measure": list(self.measures), "nominal": [band.nominal for band in bands]}
+            table |= {label: [getattr(band, kind)[i] for band in bands] for kind, i, label in parts}
+        else:
+            table = {self.abscissa.name: list(self.abscissa.values)}
+            for name, band in self.columns.items():
+                table |= {name: band.nominal} | {f"{name} {label}": getattr(band, kind)[i] for kind, i, label in parts}
+        write_csv(path, table)
+
+    def plot(self, path: str | os.PathLike[str] | None = None) -> Figure:
+        """Each column's bands along the motion, and each parameter's effect on each measure."""
+        from linkwright.design import charts
+
+        return charts.saved(charts.of_tolerances(self), path)
+
+
+def tolerance(
+    model: Model,
+    measures: str | Sequence[str] | None = None,
+    columns: str | Sequence[str] | None = None,
+    *,
+    tolerances: Mapping[str, Any] | None = None,
+    samples: int = 2000,
+    seed: int = 0,
+    distribution: str = "normal",
+    steps: int = 72,
+    drive: str | None = None,
+    start: Value | None = None,
+    stop: Value | None = None,
+    static: bool = False,
+    duration: Value | None = None,
+    workers: int | None = None,
+    scheduler: str | None = None,
+    progress: Progress = None,
+) -> Tolerances:
+    """Bands on measures, and on columns at `steps` + 1 rows, from the file's [tolerances] or from `tolerances`.
+
+    A point's name among `columns` stands for its path. A tolerance is three standard deviations of a "normal"
+    distribution, or the half-width of a "uniform" one. The motion is as in `study`.
+    """
+    check_options(workers, scheduler)
+    if not (given := model.spec.tolerances if tolerances is None else tolerances):
+        raise ModelError('The model has no [tolerances]. Add them, with a line such as a = "0.1 mm" for each parameter.')
+    if distribution not in ("normal", "uniform"):
+        raise ModelError(f"distribution must be normal or uniform, not {distribution!r}.")
+    samples, seed = limits.whole("samples", samples, 0, limits.DESIGNS), limits.whole("seed", seed, 0, limits.SEED)
+    model, varied = choose(model, given, "tolerances")
+    deviations = np.array([_deviations(model, each, given[each.name]) for each in varied]).T
+    run, asked = Run(drive, start, stop, static, duration), named(columns)
+    texts = named(measures) or (() if asked else usual_measures(model, run))
+    tracks = _Tracks(model, run, asked, steps)
+    question = Question(run, texts, (), tracks.columns, tracks.rows)
+    check_size(samples, question.size + len(varied))
+    job = Job.of(model, varied, question, nearby(model, varied))
+    trial = job.trial()
+    nominal, found = trial.nominal.values, slopes(trial, trial.nominal)
+
+    random, size = np.random.default_rng(seed), (samples, len(varied))
+    draws = random.normal(0.0, 1 / 3, size) if distribution == "normal" else random.uniform(-1.0, 1.0, size)
+    designs = [p.value for p in varied] + deviations.mean(axis=0) + draws * np.diff(deviations, axis=0) / 2
+    tried, remarks, finished = np.empty((samples, question.size)), {}, 0
+    for numbers, values, said in outcomes(job, designs, range(samples), workers, scheduler):
+        tried[numbers], finished = trial.beside_nominal(values, nominal) - nominal, finished + len(numbers)
+        remarks.update(zip(numbers.tolist(), said))
+        if progress is not None:
+            progress(finished / samples)
+    failed = (np.isnan(tried) & np.isfinite(nominal)).any(axis=1)
+    notes = notes_on(trial, found)
+    if failed.any():
+        notes.append(f"{failed.sum()} of {samples} samples fail, and are not in the band. One says: {remarks[failed.argmax()]}")
+
+    spread = _Spread(varied, deviations, nominal, found, tried[~failed])
+    bands = {text: spread.band(trial.nominal.measures.dimensions[i], i) for i, text in enumerate(texts)}
+    notes += _check_corners(trial, spread, bands)
+    stated = {each.name: pair for each, pair in zip(varied, deviations.T.tolist())}
+    along = tracks.bands(spread, len(texts))
+    return Tolerances(model, varied, stated, bands, along, tracks.abscissa, samples, int(failed.sum()), notes)
+
+
+def _deviations(model: Model, parameter: Parameter, raw: Any) -> tuple[float, float]:
+    where = f"tolerances.{parameter.name}"
+
+    def read(raw: Any) -> float:
+        raw = re.sub(r"^\s*(±|\+/?-)", "", raw) if isinstance(raw, str) else raw
+        share = _PERCENTAGE.fullmatch(raw) if isinstance(raw, str) else None
+        return float(share[1]) / 100 * abs(parameter.value) if share else parameter.read(model, where, raw)
+
+    ends = [read(each) for each in raw] if isinstance(raw, list | tuple) else [-read(raw), read(raw)]
+    if len(ends) != 2 or ends[0] > ends[1]:
+        raise ModelError(f'{where}: give a size such as "0.1 mm" or "2 %", or the lower and then the upper deviation.')
+    return ends[0], ends[1]
+
+
+@dataclass
+class _Spread:
+    parameters: Sequence[Parameter]
+    deviations: Floats  # (2, parameters)
+    nominal: Floats
+    slopes: Slopes
+    tried: Floats  # (samples, values), less the nominal
+
+    def at_ends(self, below: Floats, above: Floats) -> Floats:
+        """(2, ..., parameters): the change that each parameter gives at each end of its tolerance."""
+        ends = self.deviations.reshape(2, *[1] * (below.ndim - 1), -1)
+        return np.where(ends == 0, 0.0, np.where(ends < 0, below, above) * ends)
+
+    def band(self, dimension: Dimension, place: int | slice) -> Band:
+        sides = self.slopes.below[place], self.slopes.above[place]
+        return self.band_of(dimension, self.nominal[place], *sides, self.tried[:, place])
+
+    def band_of(self, dimension: Dimension, nominal: Any, below: Floats, above: Floats, tried: Floats) -> Band:
+        changes = self.at_ends(below, above)
+        low, high = changes.min(axis=0), changes.max(axis=0)
+        around = self.deviations[0] * self.deviations[1] < 0  # at a corner, the extreme may be the nominal itself
+        low, high = np.where(around, np.minimum(low, 0.0), low), np.where(around, np.maximum(high, 0.0), high)
+        middle, effects = nominal + (low + high).sum(axis=-1) / 2, (high - low) / 2
+        worst, rss = effects.sum(axis=-1), np.sqrt((effects**2).sum(axis=-1))
+        if len(tried) < 2:
+            tried = np.full((2, *np.shape(nominal)), np.nan)
+        return Band(
+            dimension,
+            nominal,
+            np.array([middle - worst, middle + worst]),
+            np.array([middle - rss, middle + rss]),
+            nominal + np.quantile(tried, _THREE_SIGMA, axis=0),
+            nominal + tried.mean(axis=0),
+            tried.std(axis=0, ddof=1),
+            {parameter.name: effects[..., j][()] for j, parameter in enumerate(self.parameters)},
+        )
+
+
+def _check_corners(trial: Trial, spread: _Spread, bands: Mapping[str, Band]) -> list[str]:
+    """Build the designs that the first order calls worst, and say where they are not as it predicts."""
+    notes, values = [], np.array([parameter.value for parameter in trial.parameters])
+    for i, (text, band) in enumerate(bands.items()):
+        changes = spread.at_ends(spread.slopes.below[i], spread.slopes.above[i])
+        for ends in (changes.argmin(axis=0), changes.argmax(axis=0)) if np.isfinite(changes).all() else ():
+            found, why = trial.outcome(values + np.choose(ends, spread.deviations))
+            actual, (low, high) = trial.beside_nominal(found, spread.nominal)[i], band.worst_case
+            if np.isnan(actual):
+                notes.append(f"The design at a worst corner of {text} fails. {why}")
+            elif max(low - actual, actual - high) > 0.05 * (high - low) + 1e-9 * abs(actual):
+                shown = trial.model.units.show(actual, band.dimension)
+                notes.append(f"{text} is not linear over these tolerances: at a worst corner it is {shown}.")
+    return list(dict.fromkeys(notes))
+
+
+class _Tracks:
+    """The columns that are asked for, at rows that every design shares."""
+
+    def __init__(self, model: Model, run: Run, asked: Sequence[str], steps: int) -> None:
+        self.model, self.abscissa = model, None
+        self.rows: tuple[float, ...] = ()
+        self.normals: dict[str, Floats] = {}
+        axes, points = "xyz" if model.mechanism.spatial else "xy", model.mechanism.sketch
+        self.columns = named([c for text in asked for c in ([f"{text}.{x}" for x in axes] if text in points else [text])])
+        if not asked:
+            return
+        motion = run.whole(model, steps)
+        if motion.abscissa is None:
+            raise ModelError("The model has no drive, so it has one pose and no columns. Ask for these as measures.")
+        if any(each.kind == "limit" for each in record_of(motion).rows[0].trajectory.specials):
+            raise AnalysisError("The stroke ends where the mechanism locks, which other samples cannot reach. Give --from and --to.")
+        self.abscissa, self.rows = motion.abscissa, tuple(motion.abscissa.values.tolist())
+        self.normals = {point: _normals(motion, point) for point in asked if point in points and len(axes) == 2}
+
+    def bands(self, spread: _Spread, first: int) -> dict[str, Band]:
+        count = len(self.rows)
+        places = {text: slice(first + i * count, first + (i + 1) * count) for i, text in enumerate(self.columns)}
+        bands = {text: spread.band(self.model.measure(text).dimension, place) for text, place in places.items()}
+        for point, (nx, ny) in self.normals.items():
+            x, y = places[f"{point}.x"], places[f"{point}.y"]
+            below, above = (nx[:, None] * side[x] + ny[:, None] * side[y] for side in spread.slopes[:2])
+            tried = nx * spread.tried[:, x] + ny * spread.tried[:, y]
+            bands[f"{point}.across"] = spread.band_of(dim.LENGTH, np.zeros(count), below, above, tried)
+        return bands
+
+
+def _normals(motion: Motion, point: str) -> Floats:
+    """(2, rows): the unit normal to the left of a point's path. Where the point stands still, it has none."""
+    assert motion.abscissa is not None
+    dx, dy = motion.arrays([f"rate({point}.{x}, {motion.abscissa.name})" for x in "xy"])
+    speed = np.hypot(dx, dy)
+    return np.array([-dy, dx]) / np.where(speed > 1e-9 * np.nan_to_num(speed).max(), speed, np.nan)

@@ -1,0 +1,254 @@
+"""Trying one design: its motion on the file's branch and over the file's stroke, and the numbers that are asked of it."""
+
+import math
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from linkwright import dimensions as dim
+from linkwright.algebra import expr as ex
+from linkwright.analyses.instance import Instance, system_of
+from linkwright.analyses.record import Record
+from linkwright.analyses.simulate import simulate
+from linkwright.analyses.sweep import sweep
+from linkwright.design.branch import Branch
+from linkwright.design.measures import Measures, Reduction, measures_of
+from linkwright.design.parameters import Parameter, changed
+from linkwright.dimensions import Dimension
+from linkwright.errors import AnalysisError, LinkwrightError, ModelError, listing
+from linkwright.kernel.layout import Floats
+from linkwright.model.model import Model
+from linkwright.model.parts import Drive
+from linkwright.results.motion import Motion, Statistics
+
+Value = float | str
+
+
+@dataclass(frozen=True)
+class Run:
+    """The motion that each design makes: a sweep with these options or, given a duration, a simulation."""
+
+    drive: str | None = None
+    start: Value | None = None
+    stop: Value | None = None
+    static: bool = False
+    duration: Value | None = None
+
+    def __post_init__(self) -> None:
+        if self.duration is not None and replace(self, duration=None) != Run():
+            raise ModelError("A duration asks for a simulation, which takes no drive, range or static. Give one or the other.")
+
+    def swept(self, model: Model) -> Drive | None:
+        drives = model.mechanism.drives
+        return None if self.duration is not None else drives.get(self.drive or next(iter(drives), ""))
+
+    def along(self, model: Model) -> Dimension | None:
+        """What the rows go along. A structure has nothing."""
+        drive = self.swept(model)
+        if self.duration is not None or (drive is not None and drive.motion is not None):
+            return dim.TIME
+        return None if drive is None else drive.on.dimension
+
+    def whole(self, model: Model, steps: int = 1) -> Motion:
+        if self.duration is not None:
+            return _uninterrupted(simulate(model, duration=self.duration, steps=steps))
+        motion = sweep(model, drive=self.drive, start=self.start, stop=self.stop, steps=steps, static=self.static)
+        return _uninterrupted(motion) if self.along(model) == dim.TIME else motion
+
+    def at(self, model: Model, places: Sequence[float]) -> Motion:
+        """Rows at some values of what the rows go along."""
+        if self.duration is not None:
+            motion = _uninterrupted(simulate(model, at=places))
+            if len(motion) != len(places) or motion["t"].max() < max(places):
+                raise AnalysisError(f"An event stops the run before {max(places):g} s.")
+            return motion
+        if self.along(model) == dim.TIME:
+            return _uninterrupted(sweep(model, drive=self.drive, at=[f"{x!r} s" for x in places], static=self.static))
+        return sweep(model, drive=self.drive, at=places if model.mechanism.drives else None, static=self.static)
+
+
+def _uninterrupted(motion: Motion) -> Motion:
+    """A run in time keeps its rows after Ctrl-C, and those must not pass for a whole motion."""
+    if any(event["kind"] == "interrupted" for event in motion.events):
+        raise KeyboardInterrupt
+    return motion
+
+
+@dataclass(frozen=True)
+class Question:
+    """What is asked of each design. Its answer is the measures, both sides of each condition, then columns by rows."""
+
+    run: Run
+    measures: tuple[str, ...]
+    conditions: tuple[str, ...] = ()
+    columns: tuple[str, ...] = ()
+    rows: tuple[float, ...] = ()
+
+    @property
+    def formulas(self) -> int:
+        return len(self.measures) + 2 * len(self.conditions)
+
+    @property
+    def size(self) -> int:
+        return self.formulas + len(self.columns) * len(self.rows)
+
+
+@dataclass(frozen=True)
+class Answer:
+    motion: Motion
+    measures: Measures
+    reduced: list[float]  # for each of the measures' reductions
+    values: Floats
+
+    @property
+    def record(self) -> Record:
+        return record_of(self.motion)
+
+
+def record_of(motion: Motion) -> Record:
+    assert isinstance(motion.source, Record)
+    return motion.source
+
+
+class Trial:
+    """A question, ready to put to any values of some parameters. The model as given sets the branch and the stroke."""
+
+    def __init__(
+        self, model: Model, parameters: Sequence[Parameter], question: Question, typical: Sequence[float] = ()
+    ) -> None:
+        """`typical` values choose the structure to share. A zero in the file may drop terms that other designs need."""
+        self.model, self.parameters, self.question, self.run = model, parameters, question, question.run
+        self.along = self.run.along(model)
+        self.measures(model)
+        try:
+            self.branch, motion = Branch(model), self.run.whole(model)
+        except AnalysisError as error:
+            raise AnalysisError(f"The design in the file must work, as it sets the branch and the stroke. {error}") from None
+        self.turns = self._is_open(model) and self._is_whole_turns(motion)
+        self.nominal = self._answer(motion)
+        dimensions = [*self.nominal.measures.dimensions, *(motion.dimension(c) for c in question.columns for _ in question.rows)]
+        self.is_angle = np.array([each == dim.ANGLE for each in dimensions], dtype=np.bool_)
+        try:
+            self._base = Instance(changed(model, parameters, typical)).model
+        except ModelError:
+            self._base = model
+
+    def measures(self, model: Model) -> Measures:
+        return measures_of(model, self.question.measures, self.question.conditions, self.along)
+
+    def _is_open(self, model: Model) -> bool:
+        """Whether an end of the stroke is left for the mechanism to decide."""
+        drive = self.run.swept(model)
+        stated = self.run.start is not None and self.run.stop is not None
+        return drive is not None and drive.motion is None and drive.range is None and not stated
+
+    def _is_whole_turns(self, motion: Motion) -> bool:
+        assert motion.abscissa is not None
+        span = abs(motion.abscissa.values[-1] - motion.abscissa.values[0])
+        return self.along == dim.ANGLE and span > 1 and abs(math.remainder(span, math.tau)) < 1e-9
+
+    def design(self, values: Iterable[float]) -> Model:
+        return self.branch.keep(changed(self._base, self.parameters, values))
+
+    def answer(self, design: Model) -> Answer:
+        motion = self.run.whole(design)
+        if self.turns and not self._is_whole_turns(motion):
+            assert motion.abscissa is not None
+            ends = (design.units.show(x, dim.ANGLE, 5) for x in sorted(motion.abscissa.values))
+            raise AnalysisError(f"{motion.abscissa.name} cannot turn fully: it moves only between {' and '.join(ends)}.")
+        return self._answer(motion)
+
+    def _answer(self, motion: Motion) -> Answer:
+        instance, question = record_of(motion).instance, self.question
+        measures = self.measures(instance.model)
+        summed = list(dict.fromkeys(each.column for each in measures.reductions if each.kind not in _AT_A_ROW))
+        found = dict(zip(summed, motion.source.statistics(summed))) if summed else {}
+        reduced = [
+            self._at_a_row(motion, each) if each.kind in _AT_A_ROW else _of_statistics(each.kind, found[each.column])
+            for each in measures.reductions
+        ]
+        values = measures.values.bind(instance.values | dict(zip((each.leaf for each in measures.reductions), reduced)))
+        if question.columns:
+            values = np.concatenate([values, *self.run.at(instance.model, question.rows).arrays(question.columns)])
+        return Answer(motion, measures, reduced, values)
+
+    def _at_a_row(self, motion: Motion, reduction: Reduction) -> float:
+        if reduction.kind == "at":
+            if reduction.in_time and self.along != dim.TIME:
+                raise ModelError("at() takes a value of the drive in this sweep, and not a time.")
+            model = record_of(motion).instance.model
+            motion = self.run.at(model, model.evaluate(reduction.where))
+        return float(motion.source.values([reduction.column])[0, -1 if reduction.kind == "last" else 0])
+
+    def outcome(self, values: Iterable[float]) -> tuple[Floats, str]:
+        """The answer for a design, with NaN for what it has none for, and a note that says why."""
+        try:
+            answer = self.answer(self.design(values))
+        except LinkwrightError as error:
+            return np.full(self.question.size, np.nan), _without_advice(str(error))
+        return np.where(np.isfinite(answer.values), answer.values, np.nan), self.note(answer)
+
+    def note(self, answer: Answer) -> str:
+        notes, values = [], answer.values[: len(self.question.measures)]
+        specials = {each.kind for each in answer.record.rows[0].trajectory.specials}
+        if not np.isfinite(values).all():
+            blank = listing(text for text, value in zip(self.question.measures, values) if not math.isfinite(value))
+            if np.isinf(answer.reduced).any() or "limit" in specials:
+                notes.append(f"No bound on {blank}, at a singular pose or a division by zero.")
+            elif any(math.isnan(x) and ex.kinds_of(r.column) & ex.MULTIPLIER for x, r in zip(answer.reduced, answer.measures.reductions)):
+                notes.append(f"No value for {blank}: {answer.record.reason}")
+            else:
+                notes.append(f"No value for {blank}. Look for a division by zero, or a root of a negative number.")
+        if "change point" in specials:
+            notes.append("Passes a change point, where a real mechanism may take either branch.")
+        return " ".join(notes)
+
+    def beside_nominal(self, values: Floats, nominal: Floats) -> Floats:
+        """An answer for a nearby design, less the whole turn by which an angle that starts near 180 degrees may differ."""
+        return values - np.where(self.is_angle, math.tau * np.round(np.nan_to_num(values - nominal) / math.tau), 0.0)
+
+
+_AT_A_ROW = ("at", "first", "last")
+
+
+def _of_statistics(kind: str, found: Statistics) -> float:
+    if kind not in ("peak", "cosine"):
+        value: float = getattr(found, kind)
+        return value
+    peak = max(abs(found.min), abs(found.max))
+    return 1.0 if kind == "cosine" and peak > 1 - 1e-13 else peak
+
+
+def _without_advice(message: str) -> str:
+    """Advice on editing the file does not suit a row of a table."""
+    for advice in (" Check those", " Choose a", " Give the drive"):
+        message = message.partition(advice)[0]
+    return message
+
+
+def usual_measures(model: Model, run: Run) -> tuple[str, ...]:
+    """What to show when no measure is named: peak efforts, the ranges of the main motions, and transmission angles."""
+    from linkwright.analyses.assembly import assemble
+    from linkwright.analyses.four_bars import loops
+    from linkwright.results.text import chosen_columns
+
+    main, forces = chosen_columns(model, system_of(model).quantities.columns)
+    if run.along(model) is None:
+        return tuple([*main[: len(model.mechanism.outputs)], *forces][:6] or main[:4])
+    driven = {drive.on.text for drive in model.mechanism.drives.values()}
+    driven |= {name for name, each in model.mechanism.coordinates.items() if each.text in driven}
+    efforts = [name for name in main if name.endswith((".effort", ".magnitude"))]
+    motions = [name for name in main if name not in (*efforts, *driven) and not name.endswith(".power")]
+    pins = [loop["transmission_at"] for loop in loops(assemble(model).instance, lambda _: None)]
+    return (
+        *(f"peak({name})" for name in efforts[:2]),
+        *(f"range({name})" for name in motions[:2]),
+        *(f"transmission({pin})" for pin in pins[:1] if len(system_of(model).owners[pin]) <= 2),
+    )
+
+
+def named(texts: Any) -> tuple[str, ...]:
+    """One text or several, without repeats."""
+    return tuple(dict.fromkeys([texts] if isinstance(texts, str) else texts or ()))
