@@ -78,7 +78,7 @@ class Branch:
             if [q.data for q in system.q] == [q.data for q in home.system.q] and instance.m == home.m:
                 values = {leaf: home.model.parameters[name] for name, leaf in instance.mechanism.leaves.items()}
                 state = np.zeros(system.state_size)
-                state[system.Q] = self._home.state[home.system.Q]
+                state[system.Q] = _rescaled(self._home.state[home.system.Q], home.system, system)
                 closure = instance.closure.function
                 entries = closure.at(closure.bind(instance.values | values), state)[2 * instance.m :]
                 if np.isfinite(entries).all():
@@ -109,13 +109,21 @@ class Branch:
         return None
 
 
+def _rescaled(q: Floats, old: System, new: System) -> Floats:
+    """The same pose in a system that has another size and origin."""
+    points, q = [i for i, each in enumerate(old.q) if each.data[0] == "point"], q.copy()
+    shift = np.resize(np.subtract(old.origin, new.origin)[: 3 if old.spatial else 2], len(points))
+    q[points] = (q[points] * old.size + shift) / new.size
+    return q
+
+
 def _sketched_at(instance: Instance, state: Floats) -> Model:
     """The model with its points sketched at a pose. Those that give a body its shape stay as they are."""
     model, system = instance.model, instance.system
     shaping = {p for name, body in instance.mechanism.bodies.items() if body.drawn or name == "ground" for p in body.points}
     points = {
         point: [
-            float(f"{x / model.units.length:.12g}")
+            float(f"{round(x / system.size, 12) * system.size / model.units.length + 0.0:.12g}")
             for x in instance.evaluate(system.quantities.position(point)[: 3 if system.spatial else 2], state)
         ]
         for point in model.spec.points

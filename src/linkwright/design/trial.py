@@ -201,7 +201,7 @@ class Trial:
                 notes.append(f"No value for {blank}: {answer.record.reason}")
             else:
                 notes.append(f"No value for {blank}. Look for a division by zero, or a root of a negative number.")
-        if "change point" in specials:
+        if specials and any(event["kind"] == "change point" for event in answer.motion.events):
             notes.append("Passes a change point, where a real mechanism may take either branch.")
         return " ".join(notes)
 
@@ -223,7 +223,7 @@ def _of_statistics(kind: str, found: Statistics) -> float:
 
 def _without_advice(message: str) -> str:
     """Advice on editing the file does not suit a row of a table."""
-    for advice in (" Check those", " Choose a", " Give the drive"):
+    for advice in (" Check those", " Choose a", " Give the drive", " Sketch it"):
         message = message.partition(advice)[0]
     return message
 
