@@ -6,14 +6,15 @@ import importlib.metadata
 import json
 import threading
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator
+from contextlib import closing
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from linkwright.design import limits
-from linkwright.design.parallel import spread
+from linkwright.design.parallel import Crew, spread
 from linkwright.design.parameters import Parameter
 from linkwright.design.trial import Question, Trial
 from linkwright.errors import AnalysisError, ModelError
@@ -21,7 +22,6 @@ from linkwright.kernel.layout import Floats, Integers
 from linkwright.model.model import Model
 from linkwright.model.spreadsheet import read_columns
 
-Progress = Callable[[float], None] | None
 _CHUNK_SECONDS = 0.2
 _here = threading.local()  # a Dask worker has several threads, and a system is not to be built by two at once
 
@@ -42,13 +42,17 @@ class Job:
     version: str
 
     @classmethod
-    def of(cls, model: Model, parameters: tuple[Parameter, ...], question: Question, typical: tuple[float, ...]) -> "Job":
+    def of(
+        cls, model: Model, parameters: tuple[Parameter, ...], question: Question, typical: tuple[float, ...]
+    ) -> "Job":
         return cls(json.dumps(_self_contained(model)), parameters, question, typical, _version())
 
     def trial(self) -> Trial:
         if getattr(_here, "job", None) != self:
             if self.version != _version():
-                raise AnalysisError(f"A worker has Linkwright {_version()}, not {self.version}. Install the same on all.")
+                raise AnalysisError(
+                    f"A worker has Linkwright {_version()}, not {self.version}. Install the same on all."
+                )
             _here.trial = Trial(Model(**json.loads(self.keys)), self.parameters, self.question, self.typical)
             _here.job = self
         trial: Trial = _here.trial
@@ -82,24 +86,43 @@ def check_size(count: int, each: int) -> None:
         )
 
 
-def outcomes(
-    job: Job, designs: Floats, wanted: Sequence[int] | Integers, workers: int | None, scheduler: str | None
-) -> Iterator[tuple[Integers, Floats, list[str]]]:
-    """Some numbers of designs, with their values and notes, until all that are wanted are done."""
-    numbers = np.asarray(wanted, dtype=np.int64)
-    job.trial()
-    seconds = []
-    for i in range(min(3, len(numbers))):  # the first may compile, and any may fail early
-        begun = time.perf_counter()
-        found = _try_all(job, designs[numbers[i : i + 1]])
-        seconds.append(time.perf_counter() - begun)
-        yield numbers[i : i + 1], *found
-        if seconds[-1] > 1.0:
-            break
-    if len(rest := numbers[len(seconds) :]):
-        each = max(float(np.median(seconds)), 2e-4)
-        size = max(1, min(round(_CHUNK_SECONDS / each), len(rest) // 16))
-        chunks = [rest[i : i + size] for i in range(0, len(rest), size)]
-        tasks = [designs[chunk] for chunk in chunks]
-        for i, found in spread(functools.partial(_try_all, job), tasks, each * len(rest), workers, scheduler):
-            yield chunks[i], *found
+class Outcomes:
+    """A row of values and a note for each design."""
+
+    def __init__(self, job: Job, designs: Floats) -> None:
+        self.job, self.designs = job, designs
+        self.values, self.notes = np.full((len(designs), job.question.size), np.nan), [""] * len(designs)
+        self.done = np.zeros(len(designs), np.bool_)
+
+    def fill(self, crew: Crew, keep: Callable[[Integers], None] | None = None) -> "Outcomes":
+        """Try the designs that are not done. `keep` is given their numbers as they finish."""
+        with closing(self._chunks(np.flatnonzero(~self.done), crew)) as chunks:
+            for numbers, (values, notes) in chunks:
+                self.values[numbers], self.done[numbers] = values, True
+                for i, note in zip(numbers, notes):
+                    self.notes[i] = note
+                if keep is not None:
+                    keep(numbers)
+                if crew.progress is not None:
+                    crew.progress(np.count_nonzero(self.done) / len(self.done))
+        return self
+
+    def _chunks(
+        self, numbers: Integers, crew: Crew
+    ) -> Generator[tuple[Integers, tuple[Floats, list[str]]], None, None]:
+        """A few designs are timed here first, to size the chunks and to see whether sharing them pays."""
+        work, seconds = functools.partial(_try_all, self.job), []
+        self.job.trial()
+        for i in range(min(3, len(numbers))):
+            begun = time.perf_counter()
+            found = work(self.designs[numbers[i : i + 1]])
+            seconds.append(time.perf_counter() - begun)
+            yield numbers[i : i + 1], found
+            if seconds[-1] > 1.0:
+                break
+        if len(rest := numbers[len(seconds) :]):
+            each = max(float(np.median(seconds)), 2e-4)
+            size = max(1, min(round(_CHUNK_SECONDS / each), len(rest) // 16))
+            chunks = [rest[i : i + size] for i in range(0, len(rest), size)]
+            tasks = [self.designs[chunk] for chunk in chunks]
+            yield from ((chunks[i], found) for i, found in spread(work, tasks, each * len(rest), crew))

@@ -88,7 +88,10 @@ class Branch:
 
     def _flipped(self, assembly: Assembly, state: Floats | None = None) -> Flags:
         instance = assembly.instance
-        groups, entries = instance.system.cached(_Groups), instance.linearise(assembly.state if state is None else state)[2]
+        groups, entries = (
+            instance.system.cached(_Groups),
+            instance.linearise(assembly.state if state is None else state)[2],
+        )
         flipped = groups.signs(entries) * self._signs_wanted(instance) < 0
         return flipped & groups.are_sound(entries) if flipped.any() else flipped
 
@@ -120,7 +123,9 @@ def _rescaled(q: Floats, old: System, new: System) -> Floats:
 def _sketched_at(instance: Instance, state: Floats) -> Model:
     """The model with its points sketched at a pose. Those that give a body its shape stay as they are."""
     model, system = instance.model, instance.system
-    shaping = {p for name, body in instance.mechanism.bodies.items() if body.drawn or name == "ground" for p in body.points}
+    shaping = {
+        p for name, body in instance.mechanism.bodies.items() if body.drawn or name == "ground" for p in body.points
+    }
     points = {
         point: [
             float(f"{round(x / system.size, 12) * system.size / model.units.length + 0.0:.12g}")

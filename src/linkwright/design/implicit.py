@@ -5,7 +5,8 @@ change along a change of the parameters is linear, and is solved in that order:
 
     J dq = -dg,    J dv = -dg',    J da = -dg'',    B dlambda = -dF
 
-where each right side holds the unknown at zero. The same J gives the change of the path's tangent, for rate().
+where each right side holds the unknown at zero. The same J gives the change of the path's tangent, which rate() and
+friction read.
 """
 
 from collections.abc import Iterator, Mapping, Sequence
@@ -117,7 +118,9 @@ def _stacked(pattern: Pattern, entries: Floats, rows: Flags, columns: Flags) -> 
     if size != np.count_nonzero(columns) or not np.isfinite(entries).all():
         raise NotExact
     on, offsets = rows[pattern.rows] & columns[pattern.columns], size * np.arange(places)
-    i, j = ((np.cumsum(kept) - 1)[at[on], None] + offsets for kept, at in ((rows, pattern.rows), (columns, pattern.columns)))
+    i, j = (
+        (np.cumsum(kept) - 1)[at[on], None] + offsets for kept, at in ((rows, pattern.rows), (columns, pattern.columns))
+    )
     try:
         return splu(csc_matrix((entries[on].ravel(), (i.ravel(), j.ravel())), (size * places,) * 2))
     except RuntimeError:
@@ -133,14 +136,14 @@ def _solved(factors: SuperLU, sides: Floats) -> Floats:
 class SweepSlopes:
     """Derivatives along one sweep. Its directions are the parameters, each at a fixed clock, and last the clock itself."""
 
-    def __init__(self, trajectory: Trajectory, drive: str | None, names: Sequence[str]) -> None:
+    def __init__(self, trajectory: Trajectory, names: Sequence[str]) -> None:
         self.trajectory, self.instance = trajectory, trajectory.instance
         self.system = system = trajectory.instance.system
         moves = any(q.data[0] == "coordinate" for q in system.q)
         if trajectory.pace is None or trajectory.specials or len(trajectory.stages) > 1 or moves:
             raise NotExact
         self.pace, self.values = trajectory.pace, trajectory.stages[0].values
-        self.variation = system.cached(_Variation, drive)
+        self.variation = system.cached(_Variation, self.pace.drive)
         self.leaves = [system.mechanism.leaves[name] for name in names]
         self.directions = [{self.variation.of_constant[leaf]: 1.0} for leaf in self.leaves] + [{}]
         self.aims = np.zeros((len(self.directions), len(system.rows)))  # the change in each row's aim
@@ -241,14 +244,17 @@ class SweepSlopes:
         system, read = self.system, function.read_rows[function.read_rows < 2 * self.system.state_size]
 
         def reads(*parts: slice) -> bool:
-            return any(((read % system.state_size >= p.start) & (read % system.state_size < p.stop)).any() for p in parts)
+            return any(
+                ((read % system.state_size >= p.start) & (read % system.state_size < p.stop)).any() for p in parts
+            )
 
         if reads(system.V, system.A, system.MULTIPLIERS):
             yield from (("v", system.V), ("a", system.A))
+        rubs = reads(system.MULTIPLIERS) and (self.variation.balance[1].read_rows >= system.TANGENT.start).any()
+        if rubs or reads(system.TANGENT):
+            yield "tangent", slice(system.TANGENT.start, system.TANGENT.start + len(system.q))
         if reads(system.MULTIPLIERS):
             yield "forces", system.MULTIPLIERS
-        if reads(system.TANGENT):
-            yield "tangent", slice(system.TANGENT.start, system.TANGENT.stop - 1)
 
 
 def _slopes_of(system: System, constants: tuple[Scalar, ...], leaves: tuple[Expr, ...]) -> list[Scalar]:

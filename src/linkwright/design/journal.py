@@ -2,39 +2,52 @@
 
 import csv
 import io
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
+from linkwright.design.batch import Outcomes
 from linkwright.errors import ModelError
+from linkwright.kernel.layout import Integers
 from linkwright.results.motion import as_text_cell
 
 _END = "."  # closes each row, so that one cut short is known
 
 
 class Journal:
-    """A CSV file of design numbers, values and notes. Its name holds the study's fingerprint, so no other study reads it."""
+    """A CSV file of designs, values and notes. Its name holds the study's fingerprint, so no other study reads it."""
 
-    def __init__(self, path: Path, headings: Sequence[str]) -> None:
-        self.path, self._headings = path, ["design", *map(as_text_cell, headings), "note", "end"]
-
-    def read(self) -> Iterator[tuple[int, list[float], str]]:
-        if not self.path.is_file():
+    def __init__(self, path: Path, outcomes: Outcomes) -> None:
+        """Fill in the outcomes that the file has, if it is there."""
+        self.path, self._outcomes = path, outcomes
+        names = [*(parameter.name for parameter in outcomes.job.parameters), *outcomes.job.question.measures]
+        if not path.is_file():
+            self._append([["design", *map(as_text_cell, names), "note", "end"]])
             return
-        with self.path.open(encoding="utf-8", errors="replace", newline="") as file:
+        self._append([[]])  # the last run may have ended within a line
+        with path.open(encoding="utf-8", errors="replace", newline="") as file:
             for line in file:
                 try:
-                    number, *values, note, end = row = next(csv.reader([line]))
-                    if len(row) == len(self._headings) and end == _END:
-                        yield int(number), [float(value) for value in values], note.removeprefix("'")
-                except (ValueError, csv.Error):
-                    continue  # that design is run again
+                    self._restore(next(csv.reader([line])), len(names))
+                except (ValueError, IndexError, csv.Error):
+                    continue  # that design is tried again
 
-    def open(self) -> None:
-        """Begin a new line, since the last run may have ended within one."""
-        self._append([[]] if self.path.exists() else [self._headings])
+    def _restore(self, row: list[str], width: int) -> None:
+        number, *cells, note, end = row
+        outcomes, i, values = self._outcomes, int(number), list(map(float, cells))
+        design = outcomes.designs[i].tolist()
+        if end == _END and len(values) == width and values[: len(design)] == design:
+            outcomes.values[i], outcomes.notes[i], outcomes.done[i] = (
+                values[len(design) :],
+                note.removeprefix("'"),
+                True,
+            )
 
-    def add(self, rows: Iterable[tuple[int, Sequence[float], str]]) -> None:
-        self._append([number, *values, as_text_cell(note), _END] for number, values, note in rows)
+    def add(self, numbers: Integers) -> None:
+        found = self._outcomes
+        self._append(
+            [i, *found.designs[i].tolist(), *found.values[i].tolist(), as_text_cell(found.notes[i]), _END]
+            for i in numbers.tolist()
+        )
 
     def _append(self, rows: Iterable[Sequence[object]]) -> None:
         csv.writer(text := io.StringIO()).writerows(rows)
@@ -42,7 +55,7 @@ class Journal:
             with self.path.open("a", encoding="utf-8", newline="") as file:
                 file.write(text.getvalue())
         except OSError as error:
-            raise ModelError(f"Cannot write {self.path}: {error.strerror}.") from None
+            raise ModelError(f"Cannot write in the folder {self.path.parent}: {error.strerror}.") from None
 
     def close(self) -> None:
         self.path.unlink(missing_ok=True)

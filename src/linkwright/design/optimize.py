@@ -16,8 +16,8 @@ import numpy as np
 from scipy.optimize import minimize as scipy_minimize
 
 from linkwright.design import limits
-from linkwright.design.batch import Job, Progress, outcomes
-from linkwright.design.parallel import check_options, spread
+from linkwright.design.batch import Job, Outcomes
+from linkwright.design.parallel import Crew, Progress, spread
 from linkwright.design.parameters import Parameter, choose, inside
 from linkwright.design.slopes import slopes
 from linkwright.design.tables import plain
@@ -54,6 +54,7 @@ class Optimum:
     starts: int
     agreeing: int  # starts that came to this value
     converged: bool  # False if the best search was still improving when it stopped
+    notes: list[str]
     varied: tuple[Parameter, ...]
     dimensions: tuple[Dimension, ...]  # of the objective, then of each condition
 
@@ -69,6 +70,8 @@ class Optimum:
 def check_output(model: Model, path: Path, overwrite: bool) -> None:
     if path.exists() and not overwrite:
         raise ModelError(f"{path} is there already. Choose another name with --output, or give --overwrite.")
+    if path.is_dir() or not path.parent.is_dir():
+        raise ModelError(f"Cannot write {path}: name a file in a folder that exists.")
     for table in model.spec.tables.values():
         if table.file is not None and not (path.parent / table.file.replace("\\", "/")).is_file():
             raise ModelError(f"The model reads {table.file}, which is not beside {path}. Copy it there first.")
@@ -128,7 +131,11 @@ class _Search:
         self._visit(x)
         if self._jacobian is None:
             problem = self.problem
-            found = np.zeros((self.trial.question.size, len(x))) if self._answer is None else slopes(self.trial, self._answer).mean
+            found = (
+                np.zeros((self.trial.question.size, len(x)))
+                if self._answer is None
+                else slopes(self.trial, self._answer).mean
+            )
             self._jacobian = np.ascontiguousarray(problem.scaled(np.nan_to_num(found) * (problem.highs - problem.lows)))
         return self._jacobian
 
@@ -153,7 +160,9 @@ class _Search:
         ]
         options = {"maxiter": 60 + 10 * len(self.best), "ftol": 1e-11}
         bounds = [(0.0, 1.0)] * len(self.best)
-        scipy_minimize(objective, self.best, jac=gradient, method="SLSQP", bounds=bounds, constraints=conditions, options=options)
+        scipy_minimize(
+            objective, self.best, jac=gradient, method="SLSQP", bounds=bounds, constraints=conditions, options=options
+        )
 
 
 def _search(problem: _Problem, start: Floats) -> tuple[tuple[float, float], Floats, bool]:
@@ -182,7 +191,7 @@ def optimize(
     progress: Progress = None,
 ) -> Optimum:
     """Solve the file's [optimize]. The first four keywords take the place of its keys. Nothing is written."""
-    check_options(workers, scheduler)
+    crew = Crew(workers, scheduler, progress)
     starts, seed = limits.whole("starts", starts, 1, limits.STARTS), limits.whole("seed", seed, 0, limits.SEED)
     spec = _spec(model, minimize, maximize, bounds, conditions)
     objective = spec.minimize or spec.maximize or ""
@@ -194,12 +203,12 @@ def optimize(
 
     scatter = _latin_hypercube(_SCATTER * starts, len(varied), seed)
     points = np.vstack([np.clip(([each.value for each in varied] - lows) / (highs - lows), 0.0, 1.0), scatter])
-    tried, why = np.empty((len(points), question.size)), {}
-    for numbers, values, notes in outcomes(job, lows + points * (highs - lows), range(len(points)), workers and 1, None):
-        tried[numbers] = values
-        why.update(zip(numbers.tolist(), notes))
+    scattered = Outcomes(job, lows + points * (highs - lows)).fill(Crew(workers and 1))
+    tried = scattered.values
     if not (works := np.isfinite(tried).all(axis=1)).any():
-        raise AnalysisError(f"None of {len(points)} designs within the bounds works. The nearest to the file's says: {why[0]}")
+        raise AnalysisError(
+            f"None of {len(points)} designs within the bounds works. The nearest to the file's says: {scattered.notes[0]}"
+        )
     sizes = np.median(abs(tried[works]), axis=0)
     scales = np.array([x or 1.0 for x in (sizes[0], *np.maximum(sizes[1::2], sizes[2::2]))])
     problem = _Problem(job, lows, highs, 1.0 if spec.minimize else -1.0, tuple(trial.nominal.measures.senses), scales)
@@ -208,13 +217,17 @@ def optimize(
     begun = time.perf_counter()
     slopes(trial, trial.nominal)
     seconds, ends = 50 * len(ranked) * (time.perf_counter() - begun), {}
-    for i, end in spread(functools.partial(_search, problem), points[ranked], seconds, workers, scheduler):
+    for i, end in spread(functools.partial(_search, problem), points[ranked], seconds, crew):
         ends[i] = end
         if progress is not None:
             progress(len(ends) / len(ranked))
     best = min(rank for rank, _, _ in ends.values())
     # Of equally good ends, the earliest is the one nearest the file's design.
-    agreeing = [ends[i] for i in sorted(ends) if ends[i][0][0] <= best[0] and ends[i][0][1] <= best[1] + 1e-6 * max(abs(best[1]), 1e-3)]
+    agreeing = [
+        ends[i]
+        for i in sorted(ends)
+        if ends[i][0][0] <= best[0] and ends[i][0][1] <= best[1] + 1e-6 * max(abs(best[1]), 1e-3)
+    ]
     return _optimum(model, problem, spec, agreeing[0][1], len(ends), len(agreeing), any(end[2] for end in agreeing))
 
 
@@ -228,15 +241,19 @@ def _spec(model: Model, minimize: Any, maximize: Any, bounds: Any, conditions: A
     if spec is None or bool(spec.minimize) == bool(spec.maximize):
         raise ModelError('[optimize] needs either minimize or maximize, as in minimize = "peak(motor.effort)".')
     if not spec.bounds:
-        raise ModelError('[optimize.bounds] needs a line for each parameter that may change, as in a = ["30 mm", "50 mm"].')
+        raise ModelError(
+            '[optimize.bounds] needs a line for each parameter that may change, as in a = ["30 mm", "50 mm"].'
+        )
     return spec
 
 
 def _run(model: Model, spec: OptimizeSpec) -> Run:
     if spec.range is not None and not (isinstance(spec.range, list) and len(spec.range) == 2):
-        raise ModelError("optimize.range: give the first and last values, as in [\"0 deg\", \"90 deg\"].")
+        raise ModelError('optimize.range: give the first and last values, as in ["0 deg", "90 deg"].')
     # As text, so that a bare number means what it does elsewhere in the file.
-    first, last, duration = (None if raw is None else str(raw) for raw in (*(spec.range or (None, None)), spec.duration))
+    first, last, duration = (
+        None if raw is None else str(raw) for raw in (*(spec.range or (None, None)), spec.duration)
+    )
     return Run(spec.drive, first, last, spec.static, duration)
 
 
@@ -253,7 +270,9 @@ def _latin_hypercube(count: int, dimensions: int, seed: int) -> Floats:
     return (random.random((count, dimensions)).argsort(axis=0) + random.random((count, dimensions))) / count
 
 
-def _optimum(model: Model, problem: _Problem, spec: OptimizeSpec, x: Floats, starts: int, agreeing: int, converged: bool) -> Optimum:
+def _optimum(
+    model: Model, problem: _Problem, spec: OptimizeSpec, x: Floats, starts: int, agreeing: int, converged: bool
+) -> Optimum:
     """The figures are those of the file as it is written, with its values rounded."""
     trial, x = problem.job.trial(), np.where(x < 1e-10, 0.0, np.where(x > 1 - 1e-10, 1.0, x))
     written = {each.name: each.written(value) for each, value in zip(trial.parameters, problem.design(x))}
@@ -286,6 +305,7 @@ def _optimum(model: Model, problem: _Problem, spec: OptimizeSpec, x: Floats, sta
         starts,
         agreeing,
         converged,
+        [note] if (note := trial.note(answer)) else [],
         tuple(trial.parameters),
         dimensions,
     )

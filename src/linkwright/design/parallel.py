@@ -4,7 +4,10 @@ import signal
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, Future
+from dataclasses import dataclass
 from typing import TypeVar
+
+import loky
 
 from linkwright.design import limits
 from linkwright.errors import AnalysisError, ModelError
@@ -12,27 +15,33 @@ from linkwright.errors import AnalysisError, ModelError
 Task = TypeVar("Task")
 Result = TypeVar("Result")
 WORTH_SHARING = 3.0  # seconds of work; a process takes over one to start
+Progress = Callable[[float], None] | None
+
+
+@dataclass(frozen=True)
+class Crew:
+    """Who does the work, and who is told the share that is done. By default all cores work, where that pays."""
+
+    workers: int | None = None
+    scheduler: str | None = None
+    progress: Progress = None
+
+    def __post_init__(self) -> None:
+        if self.workers is not None:
+            limits.whole("workers", self.workers, 1, limits.WORKERS)
+        if self.scheduler is not None and (self.workers is not None or not self.scheduler.strip()):
+            raise ModelError("Give either a number of workers, or a Dask scheduler's address such as tcp://HOST:8786.")
 
 
 def spread(
-    work: Callable[[Task], Result], tasks: Sequence[Task], seconds: float, workers: int | None, scheduler: str | None
+    work: Callable[[Task], Result], tasks: Sequence[Task], seconds: float, crew: Crew
 ) -> Iterator[tuple[int, Result]]:
     """Each task's number and result. `seconds` is about how long one core would need."""
-    if scheduler is not None:
-        return _on_cluster(work, tasks, scheduler)
-    if workers is None and seconds > WORTH_SHARING:
-        import loky
-
-        workers = loky.cpu_count()
-    helpers = min(workers or 1, len(tasks)) - 1
+    if crew.scheduler is not None:
+        return _on_cluster(work, tasks, crew.scheduler)
+    workers = crew.workers or (loky.cpu_count() if seconds > WORTH_SHARING else 1)
+    helpers = min(workers, len(tasks)) - 1
     return _on_cores(work, tasks, helpers) if helpers > 0 else enumerate(map(work, tasks))
-
-
-def check_options(workers: int | None, scheduler: str | None) -> None:
-    if workers is not None:
-        limits.whole("workers", workers, 1, limits.WORKERS)
-    if scheduler is not None and (workers is not None or not scheduler.strip()):
-        raise ModelError("Give either a number of workers, or a Dask scheduler's address such as tcp://HOST:8786.")
 
 
 def _leave_interrupts_to_the_parent() -> None:
@@ -41,8 +50,6 @@ def _leave_interrupts_to_the_parent() -> None:
 
 def _on_cores(work: Callable[[Task], Result], tasks: Sequence[Task], helpers: int) -> Iterator[tuple[int, Result]]:
     """This process works too, and at the end takes back what the helpers have not finished, so that it never waits."""
-    import loky
-
     one_thread = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
     pool = loky.ProcessPoolExecutor(helpers, timeout=20, initializer=_leave_interrupts_to_the_parent, env=one_thread)
     waiting = deque(range(len(tasks)))

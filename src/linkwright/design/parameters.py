@@ -1,7 +1,6 @@
 """The parameters that a study changes. Their values are as in `Model.parameters`: SI, or as typed if bare."""
 
 import math
-import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -10,12 +9,10 @@ from linkwright import dimensions as dim
 from linkwright.algebra import expr as ex
 from linkwright.dimensions import Dimension
 from linkwright.errors import ModelError, suggest
-from linkwright.model import terms
+from linkwright.model import parser, terms
 from linkwright.model.model import Model
 from linkwright.model.scope import under
 from linkwright.model.units import parse_unit
-
-_QUANTITY = re.compile(r"\s*[-+−]?[0-9.]+(?:[eE][-+]?[0-9]+)?\s*((?:[^\W\d]|°|1/).*?)\s*")
 
 
 @dataclass(frozen=True)
@@ -64,8 +61,7 @@ def choose(model: Model, names: Iterable[str], where: str) -> tuple[Model, tuple
             hint = suggest(str(name), named) if named else "Name the value under [parameters], and use that name."
             raise ModelError(f"{where}: there is no parameter '{name}'. {hint}")
         dimension = named[name].dimension
-        typed = _QUANTITY.fullmatch(raws[name]) if isinstance(raws[name], str) else None
-        unit = "" if dimension == dim.NUMBER else typed[1] if typed else model.units.unit_for(dimension)[0]
+        unit = "" if dimension == dim.NUMBER else parser.unit_in(raws[name]) or model.units.unit_for(dimension)[0]
         parameters.append(Parameter(name, values[name], dimension, unit, parse_unit(unit)[0] if unit else 1.0))
     derived = {
         p.name: p.exactly(p.value)

@@ -76,7 +76,7 @@ class _Exact:
 
     def _along(self, motion: Motion) -> SweepSlopes:
         names = [parameter.name for parameter in self.trial.parameters]
-        return SweepSlopes(record_of(motion).rows[0].trajectory, self.drive and self.drive.name, names)
+        return SweepSlopes(record_of(motion).rows[0].trajectory, names)
 
     def sides(self) -> Floats:
         """(2, values, parameters), with NaN for what is not exact."""
@@ -103,13 +103,15 @@ class _Exact:
         run, model, drive = self.trial.run, self.instance.model, self.drive
         if drive is None:
             return np.zeros((2, len(self.sizes)))
+        if run.is_open(model) and not run.is_whole_turns(self.answer.motion):
+            raise NotExact
         ends: list[Scalar | None] = list(drive.range or (None, None))
         for i, raw in enumerate((run.start, run.stop)):
             if raw is not None:
                 ends[i] = model._scope.value("range", raw, drive.on.dimension) if isinstance(raw, str) else 0.0
         first, last = (None if x is None else self.sweep.of_constants([x])[:, 0] / self.trajectory.scale for x in ends)
         first = self.sweep.start if first is None else first
-        return np.array([first, first if last is None else last])  # an open stroke with no limit in it is a cycle
+        return np.array([first, first if last is None else last])
 
     def _of_reduction(self, reduction: Reduction, value: float) -> Floats:
         kind, column, record = reduction.kind, reduction.column, self.answer.record
@@ -152,12 +154,16 @@ class _Exact:
         grid, size = fitted.grid[0], abs(fitted.grid).max()
         if np.ptp(grid) <= fitted.noise[0] + 1e-12 * size:
             raise NotExact  # every place ties
-        polished = [panels.polish(fitted.fits[0], panels.GRID[(sense * grid).argmax(axis=1)], sense) for sense in senses]
+        polished = [
+            panels.polish(fitted.fits[0], panels.GRID[(sense * grid).argmax(axis=1)], sense) for sense in senses
+        ]
         x, heights = np.concatenate([x for x, _ in polished]), np.outer(senses, np.ones(len(grid))).ravel()
         signs, heights = heights, heights * np.concatenate([values for _, values in polished])
         tied = np.argsort(-heights)[: np.count_nonzero(heights >= heights.max() - 1e-11 * size - fitted.noise[0])]
         panel, x = tied % len(grid), x[tied]
-        found = self.sweep.at(column, fitted.step[panel], fitted.ends[panel].mean(axis=1) + np.diff(fitted.ends[panel])[:, 0] / 2 * x)
+        found = self.sweep.at(
+            column, fitted.step[panel], fitted.ends[panel].mean(axis=1) + np.diff(fitted.ends[panel])[:, 0] / 2 * x
+        )
         moved = np.outer(ends[0], (panel == 0) & (x == -1)) + np.outer(ends[1], (panel == len(grid) - 1) & (x == 1))
         found = (found[:-1] + found[-1] * moved) * signs[tied]
         corner = np.ptp(found, axis=1) > 1e-3 * abs(found).max(axis=1) + 1e-5 * size / self.sizes

@@ -12,9 +12,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from linkwright.design import limits
-from linkwright.design.batch import Job, Progress, check_size, outcomes
+from linkwright.design.batch import Job, Outcomes, check_size
 from linkwright.design.journal import Journal
-from linkwright.design.parallel import check_options
+from linkwright.design.parallel import Crew, Progress
 from linkwright.design.parameters import Parameter, choose, inside
 from linkwright.design.tables import plain, write_csv
 from linkwright.design.trial import Question, Run, Value, named, usual_measures
@@ -70,7 +70,7 @@ class Study:
         """Curves for one parameter, maps for two, and each measure against each for more."""
         from linkwright.design import charts
 
-        return charts.saved(charts.of_study(self), path)
+        return charts.draw(charts.of_study, self, path)
 
 
 def study(
@@ -94,7 +94,7 @@ def study(
     Each design is swept as `sweep` would with `drive`, `start`, `stop` and `static`, or simulated for `duration`.
     Rows are kept as they come beside `csv`, or in the folder `journal`, and the same call then resumes.
     """
-    check_options(workers, scheduler)
+    crew = Crew(workers, scheduler, progress)
     if not vary:
         raise ModelError("Name a parameter to vary, as in --vary a=30mm:50mm:21.")
     model, parameters = choose(model, vary, "vary")
@@ -106,27 +106,15 @@ def study(
     job = Job.of(model, parameters, question, inside(designs.min(axis=0), designs.max(axis=0)))
     dimensions = dict(zip(question.measures, job.trial().nominal.measures.dimensions))
 
-    values, notes = np.full((len(designs), question.size), np.nan), [""] * len(designs)
-    done, log = np.zeros(len(designs), np.bool_), None
+    found, log = Outcomes(job, designs), None
     if csv is not None or journal is not None:
-        stem = Path(journal, "study") if journal is not None else Path(csv or "")
-        log = Journal(Path(f"{stem}.{job.fingerprint(designs)}.partial"), [*vary, *question.measures])
-        for i, row, note in log.read():
-            if 0 <= i < len(designs) and row[: len(axes)] == designs[i].tolist():
-                values[i], notes[i], done[i] = row[len(axes) :], note, True
-        log.open()
-    finished = resumed = int(done.sum())
-    for numbers, found, remarks in outcomes(job, designs, np.flatnonzero(~done), workers, scheduler):
-        values[numbers], finished = found, finished + len(numbers)
-        for i, remark in zip(numbers, remarks):
-            notes[i] = remark
-        if log is not None:
-            log.add(zip(numbers.tolist(), np.hstack([designs[numbers], found]).tolist(), remarks))
-        if progress is not None:
-            progress(finished / len(designs))
+        stem = Path(journal, "study") if journal is not None else csv
+        log = Journal(Path(f"{stem}.{job.fingerprint(designs)}.partial"), found)
+    resumed = int(found.done.sum())
+    found.fill(crew, None if log is None else log.add)
 
-    columns = dict(zip(vary, designs.T)), dict(zip(question.measures, values.T))
-    result = Study(model, parameters, tuple(map(len, axes)), *columns, dimensions, notes, resumed)
+    columns = dict(zip(vary, designs.T)), dict(zip(question.measures, found.values.T))
+    result = Study(model, parameters, tuple(map(len, axes)), *columns, dimensions, found.notes, resumed)
     if csv is not None:
         result.to_csv(csv)
     if log is not None:

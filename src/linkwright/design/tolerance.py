@@ -15,13 +15,13 @@ import numpy as np
 
 from linkwright import dimensions as dim
 from linkwright.design import limits
-from linkwright.design.batch import Job, Progress, check_size, outcomes
-from linkwright.design.parallel import check_options
+from linkwright.design.batch import Job, Outcomes, check_size
+from linkwright.design.parallel import Crew, Progress
 from linkwright.design.parameters import Parameter, choose
 from linkwright.design.sensitivity import nearby, notes_on
 from linkwright.design.slopes import Slopes, slopes
 from linkwright.design.tables import plain, write_csv
-from linkwright.design.trial import Question, Run, Trial, Value, named, record_of, usual_measures
+from linkwright.design.trial import Question, Run, Trial, Value, named, usual_measures
 from linkwright.dimensions import Dimension
 from linkwright.errors import AnalysisError, ModelError, listing
 from linkwright.kernel.layout import Floats
@@ -81,13 +81,24 @@ class Tolerances:
 
     def to_dict(self) -> dict[str, Any]:
         """What `--json` prints."""
-        bands = {part: {name: band.to_dict() for name, band in getattr(self, part).items()} for part in ("measures", "columns")}
+        bands = {
+            part: {name: band.to_dict() for name, band in getattr(self, part).items()}
+            for part in ("measures", "columns")
+        }
         rows = {} if self.abscissa is None else {self.abscissa.name: self.abscissa.values.tolist()}
-        return bands | {"rows": rows} | {name: getattr(self, name) for name in ("deviations", "samples", "failed", "notes")}
+        return (
+            bands
+            | {"rows": rows}
+            | {name: getattr(self, name) for name in ("deviations", "samples", "failed", "notes")}
+        )
 
     def to_csv(self, path: str | os.PathLike[str]) -> None:
         """The columns' bands, a row for each pose. With no columns, a row for each measure."""
-        parts = [(kind, i, f"{kind} {end}") for kind in ("worst_case", "rss", "monte_carlo") for i, end in enumerate(("low", "high"))]
+        parts = [
+            (kind, i, f"{kind} {end}")
+            for kind in ("worst_case", "rss", "monte_carlo")
+            for i, end in enumerate(("low", "high"))
+        ]
         if self.abscissa is None:
             bands = self.measures.values()
             table = {"measure": list(self.measures), "nominal": [band.nominal for band in bands]}
@@ -102,7 +113,7 @@ class Tolerances:
         """Each column's bands along the motion, and each parameter's effect on each measure."""
         from linkwright.design import charts
 
-        return charts.saved(charts.of_tolerances(self), path)
+        return charts.draw(charts.of_tolerances, self, path)
 
 
 def tolerance(
@@ -129,9 +140,11 @@ def tolerance(
     A point's name among `columns` stands for its path. A tolerance is three standard deviations of a "normal"
     distribution, or the half-width of a "uniform" one. The motion is as in `study`.
     """
-    check_options(workers, scheduler)
+    crew = Crew(workers, scheduler, progress)
     if not (given := model.spec.tolerances if tolerances is None else tolerances):
-        raise ModelError('The model has no [tolerances]. Add them, with a line such as a = "0.1 mm" for each parameter.')
+        raise ModelError(
+            'The model has no [tolerances]. Add them, with a line such as a = "0.1 mm" for each parameter.'
+        )
     if distribution not in ("normal", "uniform"):
         raise ModelError(f"distribution must be normal or uniform, not {distribution!r}.")
     samples, seed = limits.whole("samples", samples, 0, limits.DESIGNS), limits.whole("seed", seed, 0, limits.SEED)
@@ -149,16 +162,14 @@ def tolerance(
     random, size = np.random.default_rng(seed), (samples, len(varied))
     draws = random.normal(0.0, 1 / 3, size) if distribution == "normal" else random.uniform(-1.0, 1.0, size)
     designs = [p.value for p in varied] + deviations.mean(axis=0) + draws * np.diff(deviations, axis=0) / 2
-    tried, remarks, finished = np.empty((samples, question.size)), {}, 0
-    for numbers, values, said in outcomes(job, designs, range(samples), workers, scheduler):
-        tried[numbers], finished = trial.beside_nominal(values, nominal) - nominal, finished + len(numbers)
-        remarks.update(zip(numbers.tolist(), said))
-        if progress is not None:
-            progress(finished / samples)
+    sampled = Outcomes(job, designs).fill(crew)
+    tried = trial.beside_nominal(sampled.values, nominal) - nominal
     failed = (np.isnan(tried) & np.isfinite(nominal)).any(axis=1)
     notes = notes_on(trial, found)
     if failed.any():
-        notes.append(f"{failed.sum()} of {samples} samples fail, and are not in the band. One says: {remarks[failed.argmax()]}")
+        notes.append(
+            f"{failed.sum()} of {samples} samples fail, and are not in the band. One says: {sampled.notes[failed.argmax()]}"
+        )
 
     spread = _Spread(varied, deviations, nominal, found, tried[~failed])
     bands = {text: spread.band(trial.nominal.measures.dimensions[i], i) for i, text in enumerate(texts)}
@@ -244,14 +255,18 @@ class _Tracks:
         self.rows: tuple[float, ...] = ()
         self.normals: dict[str, Floats] = {}
         axes, points = "xyz" if model.mechanism.spatial else "xy", model.mechanism.sketch
-        self.columns = named([c for text in asked for c in ([f"{text}.{x}" for x in axes] if text in points else [text])])
+        self.columns = named(
+            [c for text in asked for c in ([f"{text}.{x}" for x in axes] if text in points else [text])]
+        )
         if not asked:
             return
         motion = run.whole(model, steps)
         if motion.abscissa is None:
             raise ModelError("The model has no drive, so it has one pose and no columns. Ask for these as measures.")
-        if any(each.kind == "limit" for each in record_of(motion).rows[0].trajectory.specials):
-            raise AnalysisError("The stroke ends where the mechanism locks, which other samples cannot reach. Give --from and --to.")
+        if run.is_open(model) and not run.is_whole_turns(motion):
+            raise AnalysisError(
+                "The stroke ends where the mechanism locks, which other samples cannot reach. Give --from and --to."
+            )
         self.abscissa, self.rows = motion.abscissa, tuple(motion.abscissa.values.tolist())
         self.normals = {point: _normals(motion, point) for point in asked if point in points and len(axes) == 2}
 

@@ -9,6 +9,8 @@ import numpy as np
 
 from linkwright import dimensions as dim
 from linkwright.algebra import expr as ex
+from linkwright.analyses.assembly import assemble
+from linkwright.analyses.four_bars import loops
 from linkwright.analyses.instance import Instance, system_of
 from linkwright.analyses.record import Record
 from linkwright.analyses.simulate import simulate
@@ -22,6 +24,7 @@ from linkwright.kernel.layout import Floats
 from linkwright.model.model import Model
 from linkwright.model.parts import Drive
 from linkwright.results.motion import Motion, Statistics
+from linkwright.results.selection import select
 
 Value = float | str
 
@@ -38,7 +41,9 @@ class Run:
 
     def __post_init__(self) -> None:
         if self.duration is not None and replace(self, duration=None) != Run():
-            raise ModelError("A duration asks for a simulation, which takes no drive, range or static. Give one or the other.")
+            raise ModelError(
+                "A duration asks for a simulation, which takes no drive, range or static. Give one or the other."
+            )
 
     def swept(self, model: Model) -> Drive | None:
         drives = model.mechanism.drives
@@ -50,6 +55,16 @@ class Run:
         if self.duration is not None or (drive is not None and drive.motion is not None):
             return dim.TIME
         return None if drive is None else drive.on.dimension
+
+    def is_open(self, model: Model) -> bool:
+        """Whether an end of the stroke is left for the mechanism to decide."""
+        drive, stated = self.swept(model), self.start is not None and self.stop is not None
+        return drive is not None and drive.motion is None and drive.range is None and not stated
+
+    def is_whole_turns(self, motion: Motion) -> bool:
+        assert motion.abscissa is not None
+        span = abs(motion.abscissa.values[-1] - motion.abscissa.values[0])
+        return motion.abscissa.dimension == dim.ANGLE and span > 1 and abs(math.remainder(span, math.tau)) < 1e-9
 
     def whole(self, model: Model, steps: int = 1) -> Motion:
         if self.duration is not None:
@@ -125,10 +140,15 @@ class Trial:
         try:
             self.branch, motion = Branch(model), self.run.whole(model)
         except AnalysisError as error:
-            raise AnalysisError(f"The design in the file must work, as it sets the branch and the stroke. {error}") from None
-        self.turns = self._is_open(model) and self._is_whole_turns(motion)
+            raise AnalysisError(
+                f"The design in the file must work, as it sets the branch and the stroke. {error}"
+            ) from None
+        self.turns = self.run.is_open(model) and self.run.is_whole_turns(motion)
         self.nominal = self._answer(motion)
-        dimensions = [*self.nominal.measures.dimensions, *(motion.dimension(c) for c in question.columns for _ in question.rows)]
+        dimensions = [
+            *self.nominal.measures.dimensions,
+            *(motion.dimension(c) for c in question.columns for _ in question.rows),
+        ]
         self.is_angle = np.array([each == dim.ANGLE for each in dimensions], dtype=np.bool_)
         try:
             self._base = Instance(changed(model, parameters, typical)).model
@@ -138,26 +158,17 @@ class Trial:
     def measures(self, model: Model) -> Measures:
         return measures_of(model, self.question.measures, self.question.conditions, self.along)
 
-    def _is_open(self, model: Model) -> bool:
-        """Whether an end of the stroke is left for the mechanism to decide."""
-        drive = self.run.swept(model)
-        stated = self.run.start is not None and self.run.stop is not None
-        return drive is not None and drive.motion is None and drive.range is None and not stated
-
-    def _is_whole_turns(self, motion: Motion) -> bool:
-        assert motion.abscissa is not None
-        span = abs(motion.abscissa.values[-1] - motion.abscissa.values[0])
-        return self.along == dim.ANGLE and span > 1 and abs(math.remainder(span, math.tau)) < 1e-9
-
     def design(self, values: Iterable[float]) -> Model:
         return self.branch.keep(changed(self._base, self.parameters, values))
 
     def answer(self, design: Model) -> Answer:
         motion = self.run.whole(design)
-        if self.turns and not self._is_whole_turns(motion):
+        if self.turns and not self.run.is_whole_turns(motion):
             assert motion.abscissa is not None
             ends = (design.units.show(x, dim.ANGLE, 5) for x in sorted(motion.abscissa.values))
-            raise AnalysisError(f"{motion.abscissa.name} cannot turn fully: it moves only between {' and '.join(ends)}.")
+            raise AnalysisError(
+                f"{motion.abscissa.name} cannot turn fully: it moves only between {' and '.join(ends)}."
+            )
         return self._answer(motion)
 
     def _answer(self, motion: Motion) -> Answer:
@@ -197,7 +208,10 @@ class Trial:
             blank = listing(text for text, value in zip(self.question.measures, values) if not math.isfinite(value))
             if np.isinf(answer.reduced).any() or "limit" in specials:
                 notes.append(f"No bound on {blank}, at a singular pose or a division by zero.")
-            elif any(math.isnan(x) and ex.kinds_of(r.column) & ex.MULTIPLIER for x, r in zip(answer.reduced, answer.measures.reductions)):
+            elif any(
+                math.isnan(x) and ex.kinds_of(r.column) & ex.MULTIPLIER
+                for x, r in zip(answer.reduced, answer.measures.reductions)
+            ):
                 notes.append(f"No value for {blank}: {answer.record.reason}")
             else:
                 notes.append(f"No value for {blank}. Look for a division by zero, or a root of a negative number.")
@@ -229,23 +243,18 @@ def _without_advice(message: str) -> str:
 
 
 def usual_measures(model: Model, run: Run) -> tuple[str, ...]:
-    """What to show when no measure is named: peak efforts, the ranges of the main motions, and transmission angles."""
-    from linkwright.analyses.assembly import assemble
-    from linkwright.analyses.four_bars import loops
-    from linkwright.results.text import chosen_columns
-
-    main, forces = chosen_columns(model, system_of(model).quantities.columns)
+    """What to show when no measure is named: peak efforts, the ranges of the main motions, and a transmission angle."""
+    system = system_of(model)
+    own, efforts, motions, forces = select(model, system.quantities.columns)
     if run.along(model) is None:
-        return tuple([*main[: len(model.mechanism.outputs)], *forces][:6] or main[:4])
+        return tuple([*own, *forces][:6] or motions[:4])
     driven = {drive.on.text for drive in model.mechanism.drives.values()}
     driven |= {name for name, each in model.mechanism.coordinates.items() if each.text in driven}
-    efforts = [name for name in main if name.endswith((".effort", ".magnitude"))]
-    motions = [name for name in main if name not in (*efforts, *driven) and not name.endswith(".power")]
     pins = [loop["transmission_at"] for loop in loops(assemble(model).instance, lambda _: None)]
     return (
-        *(f"peak({name})" for name in efforts[:2]),
-        *(f"range({name})" for name in motions[:2]),
-        *(f"transmission({pin})" for pin in pins[:1] if len(system_of(model).owners[pin]) <= 2),
+        *[f"peak({name})" for name in efforts if not name.endswith(".power")][:2],
+        *[f"range({name})" for name in (*own, *motions) if name not in driven][:2],
+        *[f"transmission({pin})" for pin in pins if len(system.owners[pin]) <= 2][:1],
     )
 
 

@@ -73,12 +73,12 @@ class Synthesis:
         """Each design, with what it does and what was asked."""
         from linkwright.design import charts
 
-        return charts.saved(charts.of_synthesis(self), path)
+        return charts.draw(charts.of_synthesis, self, path)
 
 
 def output_paths(path: Path, count: int, overwrite: bool) -> list[Path]:
-    if path.is_dir():
-        raise ModelError(f"{path} is a folder. Name a file, such as {path / 'design.toml'}.")
+    if path.is_dir() or not path.parent.is_dir():
+        raise ModelError(f"Cannot write {path}: name a file in a folder that exists.")
     paths = [path, *(path.with_stem(f"{path.stem}-{number}") for number in range(2, count + 1))]
     if not overwrite and (taken := [each for each in paths if each.exists()]):
         raise ModelError(f"{taken[0]} is there already. Choose another name with --output, or give --overwrite.")
@@ -102,7 +102,9 @@ class ModelText:
         O2, O4, A, B = pose
         self.lengths = {"ground": abs(O4 - O2), "crank": abs(A - O2), "coupler": abs(B - A), "rocker": abs(B - O4)}
         self._decimals = 10 - math.ceil(math.log10(max(self.lengths.values()) / self._size))
-        self.parameters = {name: self.length(self.lengths[link]) for name, link in zip("abc", ("crank", "coupler", "rocker"))}
+        self.parameters = {
+            name: self.length(self.lengths[link]) for name, link in zip("abc", ("crank", "coupler", "rocker"))
+        }
         self.points = {name: self.place(point) for name, point in zip(pose._fields, pose)}
         self.bodies = {
             "ground": 'points = ["O2", "O4"]',
@@ -160,7 +162,9 @@ class ModelText:
         transmission = Trial(model, (), Question(Run(), ("transmission(B)",))).nominal.values[0]
         d, a, b, c = self.lengths.values()
         turns = bool(b + c > d + a and abs(b - c) < abs(d - a))
-        return Design(model, math.sqrt((errors**2).mean()), float(errors.max()), float(transmission), turns, self.lengths, angles)
+        return Design(
+            model, math.sqrt((errors**2).mean()), float(errors.max()), float(transmission), turns, self.lengths, angles
+        )
 
 
 def from_first_turn(angles: Floats) -> Floats:

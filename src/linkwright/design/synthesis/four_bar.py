@@ -26,7 +26,9 @@ def branch_of(A: Points, B: Points, O4: Points) -> Floats:
     return np.sign(((B - A) * np.conj(O4 - A)).imag)  # type: ignore[no-any-return]
 
 
-def worst_cosine(a: Floats, b: Floats, c: Floats, first: Floats | float = 0.0, last: Floats | float = math.tau) -> Floats:
+def worst_cosine(
+    a: Floats, b: Floats, c: Floats, first: Floats | float = 0.0, last: Floats | float = math.tau
+) -> Floats:
     """The largest size of the transmission angle's cosine between two crank angles. From 1 up, the linkage locks."""
     low, high = np.minimum(first, last), np.maximum(first, last)
 

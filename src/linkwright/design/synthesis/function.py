@@ -40,7 +40,9 @@ class _Function:
         b = np.sqrt(a * a + c * c + 1 - 2 * a * c * K3)
         A, B = a[:, None] * np.exp(1j * phi), 1 + c[:, None] * np.exp(1j * psi)
         branch = np.where(four_bar.branch_of(A, B, np.ones_like(A)).sum(axis=1) < 0, -1.0, 1.0)
-        return np.array([*np.log(abs(np.array([a, b, c]))), alpha + math.pi * (a < 0), beta + math.pi * (c < 0), branch]).T
+        return np.array(
+            [*np.log(abs(np.array([a, b, c]))), alpha + math.pi * (a < 0), beta + math.pi * (c < 0), branch]
+        ).T
 
     def pins(self, x: Floats) -> tuple[four_bar.Points, four_bar.Points]:
         a, b, c = np.exp(x.T[:3, :, None])
@@ -69,7 +71,9 @@ class _Function:
     def refined(self, x: Floats, free: int) -> Floats:
         def misfit(part: Floats) -> Floats:
             row = np.append(part, x[free:])[None]
-            return np.nan_to_num(np.append(self.gaps(row), 10 * math.sqrt(len(self.inputs)) * self.excess(row, 2e-3)), nan=3.0)
+            return np.nan_to_num(
+                np.append(self.gaps(row), 10 * math.sqrt(len(self.inputs)) * self.excess(row, 2e-3)), nan=3.0
+            )
 
         if self.errors(x[None])[0] < _NEGLIGIBLE:
             return x
@@ -105,12 +109,18 @@ def synthesize_function(
     columns = read_target(pairs, {"input": dim.ANGLE, "output": dim.ANGLE}, None, angle_unit).columns
     steps = np.diff(columns[0])
     if len(steps) < 2 or not ((steps > 0).all() or (steps < 0).all()) or not np.ptp(columns[1]):
-        raise ModelError("A function needs at least three rows, whose inputs rise or fall all the way and whose outputs vary.")
+        raise ModelError(
+            "A function needs at least three rows, whose inputs rise or fall all the way and whose outputs vary."
+        )
     if np.ptp(columns[0]) > math.tau * (1 + 1e-6) or abs(columns).max() > 10 * math.tau:
-        raise ModelError("The inputs span more than a turn, or an angle is over ten turns. Are they in the unit that is given?")
+        raise ModelError(
+            "The inputs span more than a turn, or an angle is over ten turns. Are they in the unit that is given?"
+        )
     function = _Function(*columns, least, max_ratio, full_turn)
     with np.errstate(all="ignore"):
-        found = [function.refined(x, 3) for x in function.best(function.freudenstein(np.zeros(1), np.zeros(1)), 1, False)]
+        found = [
+            function.refined(x, 3) for x in function.best(function.freudenstein(np.zeros(1), np.zeros(1)), 1, False)
+        ]
         direct = function.best(np.reshape(found, (-1, 6)), 1)
         if offsets:
             tried = function.freudenstein(*(grid.ravel() for grid in np.meshgrid(_OFFSETS, _OFFSETS)))

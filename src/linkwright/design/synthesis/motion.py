@@ -39,7 +39,7 @@ def dyads(P: Points, R: Points) -> tuple[Points, Points]:
         m = pins[:, 0] + (abs(u) ** 2 * v - abs(v) ** 2 * u) / (2j * (np.conj(u) * v).imag)
     else:
         # Four poses get a fifth equation: that the centre is on some line.
-        lines = [[[0, 0, z.real, z.imag, 0, 0, -abs(z) ** 2 * random.random()]] for z in scatter]
+        lines = [[[0, 0, z.real, z.imag, 0, 0, -(abs(z) ** 2) * random.random()]] for z in scatter]
         systems = [np.vstack([equations, line]) for line in lines] if len(P) == 4 else [equations]
         k, m = np.array([dyad for system in systems for dyad in _intersections(system)], complex).reshape(-1, 2).T
     radii = abs(P + R * k[:, None] - m[:, None])
@@ -66,7 +66,9 @@ def _intersections(equations: Floats) -> list[tuple[complex, complex]]:
         x = np.array([1.0, s, -constant(s) / linear(s)])
         for _ in range(3):  # Newton's method, since the quartic loses digits
             misfit, (by_s, by_t) = x @ form @ x, 2 * (form @ x)[1:]
-            x[1:] -= np.array([(np.conj(misfit) * by_t).imag, (np.conj(by_s) * misfit).imag]) / (np.conj(by_s) * by_t).imag
+            x[1:] -= (
+                np.array([(np.conj(misfit) * by_t).imag, (np.conj(by_s) * misfit).imag]) / (np.conj(by_s) * by_t).imag
+            )
         found.append((k @ x, m @ x))
     return found
 
@@ -94,7 +96,9 @@ def synthesize_motion(
     if (size := spread_of(wanted)) <= 1e-9 * max(abs(wanted).max(), 1e-20):
         raise AnalysisError("The poses are all at one point, so a single pin there gives them. No four-bar is needed.")
     if spread_of(R) < 1e-9:
-        raise AnalysisError("The poses are all parallel. That takes a parallelogram or a slide, and not a general four-bar.")
+        raise AnalysisError(
+            "The poses are all parallel. That takes a parallelogram or a slide, and not a general four-bar."
+        )
     P = (wanted - wanted.mean()) / size
     if np.count_nonzero(abs(P[:, None] - P) + abs(R[:, None] - R) < 1e-9) > len(P):
         raise ModelError("Two of the poses are the same. Remove one.")

@@ -14,7 +14,7 @@ import numpy as np
 
 from linkwright import dimensions as dim
 from linkwright.design import limits
-from linkwright.design.batch import Progress
+from linkwright.design.parallel import Progress
 from linkwright.design.synthesis import four_bar
 from linkwright.design.synthesis.designs import Design, ModelText, Pose, Synthesis, from_first_turn
 from linkwright.design.synthesis.four_bar import Points
@@ -109,7 +109,9 @@ class _Fit:
             K[on, :, j] = (moved - penalties[on]) / _STEP
         coupling, stiffness = (np.conj(along)[:, :, None] * J).real, abs(along) ** 2 + damping[:, None]
         rows = np.concatenate([J.real, J.imag, K], axis=1)
-        normal = np.nan_to_num(rows.mT @ rows - coupling.mT @ (coupling / stiffness[:, :, None]), posinf=0.0, neginf=0.0)
+        normal = np.nan_to_num(
+            rows.mT @ rows - coupling.mT @ (coupling / stiffness[:, :, None]), posinf=0.0, neginf=0.0
+        )
         ridge = (damping + 1e-14 * abs(normal).max(axis=(1, 2)))[:, None, None] * np.eye(9)
         change = -np.linalg.solve(normal[:, :9, :9] + ridge, normal[:, :9, 9:])
         turned = angles - (coupling[:, :, 9] + (coupling[:, :, :9] @ change)[:, :, 0]) / stiffness
@@ -131,7 +133,9 @@ def _drawn(points: Points, cosine: float, random: np.random.Generator) -> _Linka
     crank = np.where(random.random(count) < 0.8, random.uniform(-2.3, -0.1, count), random.uniform(0.1, 1.5, count))
     shape = np.array([crank, random.uniform(-3.0, 1.0, count), random.normal(0.0, 0.9, count)]).T
     # From equal times between the points to equal speeds, with the way back from the last point of any length.
-    gaps = (chords + 1e-3) ** random.random((count, 1)) * np.exp(random.normal(0.0, 0.3, (count, len(points))) * random.random((count, 1)))
+    gaps = (chords + 1e-3) ** random.random((count, 1)) * np.exp(
+        random.normal(0.0, 0.3, (count, len(points))) * random.random((count, 1))
+    )
     gaps[:, -1] += np.where(random.random(count) < 0.6, 0.0, 3 * random.random(count) ** 2) * gaps.sum(axis=1)
     angles = math.tau * (random.random((count, 1)) + (np.cumsum(gaps, axis=1) - gaps) / gaps.sum(axis=1, keepdims=True))
     # Some are held to a better transmission angle than is asked for, in case that costs no accuracy.
@@ -196,7 +200,9 @@ def synthesize_path(
     order = four_bar.ranking(errors, cosines, bulk, _NEGLIGIBLE)
     order = order[((cosines <= math.cos(least)) & (bulk <= max_ratio))[order]]
     if not len(order):
-        raise AnalysisError("No four-bar was found within those limits. Lower --min-transmission, or raise --max-ratio.")
+        raise AnalysisError(
+            "No four-bar was found within those limits. Lower --min-transmission, or raise --max-ratio."
+        )
     chosen = four_bar.distinct(order, _features(found), count)
     found.z = found.z * size + [wanted.mean(), 0, 0]
     return Synthesis("path", target.columns, size, [_design(found[np.array([i])], *target) for i in chosen])
