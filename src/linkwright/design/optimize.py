@@ -139,29 +139,37 @@ class _Search:
             self._jacobian = np.ascontiguousarray(problem.scaled(np.nan_to_num(found) * (problem.highs - problem.lows)))
         return self._jacobian
 
-    def descend(self, squared: bool) -> None:
-        """An objective that may reach zero has a cone's tip there, and its square is smooth."""
-        size = max(abs(self._visit(self.best)[0]), 1e-300) if squared else 1.0
+    def descend(self) -> None:
+        """A positive objective may reach zero, at the tip of a cone. Its square is smooth there, so that is used.
 
-        def objective(x: Floats) -> float:
-            value = self._visit(x)[0]
-            return float((_FAILED if self._answer is None else value * abs(value) / size**2) if squared else value)
+        Steps are counted in the distance to that tip, so that a fresh descent close to it is as well scaled as the first.
+        """
+        origin, value = self.best, self._visit(self.best)[0]
+        squared = value > 0 and self._answer is not None
+        reach = value / max(value, float(np.linalg.norm(self._slopes(origin)[0])) / 3) if squared else 1.0
 
-        def gradient(x: Floats) -> Floats:
-            return self._slopes(x)[0] * (2 * abs(self._visit(x)[0]) / size**2 if squared else 1.0)  # type: ignore[no-any-return]
+        def values(y: Floats) -> Floats:
+            found = self._visit(origin + reach * y).copy()
+            if squared and self._answer is not None:
+                found[0] *= abs(found[0]) / value**2
+            return found
 
-        conditions = [
-            {
-                "type": "eq" if sense == "=" else "ineq",
-                "fun": lambda x, i=i: self._visit(x)[i],
-                "jac": lambda x, i=i: self._slopes(x)[i],
-            }
-            for i, sense in enumerate(self.problem.senses, 1)
-        ]
-        options = {"maxiter": 60 + 10 * len(self.best), "ftol": 1e-11}
-        bounds = [(0.0, 1.0)] * len(self.best)
+        def jacobian(y: Floats) -> Floats:
+            found = reach * self._slopes(x := origin + reach * y)
+            found[0] *= 2 * abs(self._visit(x)[0]) / value**2 if squared else 1.0
+            return found
+
         scipy_minimize(
-            objective, self.best, jac=gradient, method="SLSQP", bounds=bounds, constraints=conditions, options=options
+            lambda y: values(y)[0],
+            np.zeros(len(origin)),
+            jac=lambda y: jacobian(y)[0],
+            method="SLSQP",
+            bounds=list(zip(-origin / reach, (1 - origin) / reach)),
+            constraints=[
+                {"type": "eq" if sense == "=" else "ineq", "fun": lambda y, i=i: values(y)[i], "jac": lambda y, i=i: jacobian(y)[i]}
+                for i, sense in enumerate(self.problem.senses, 1)
+            ],
+            options={"maxiter": 60 + 10 * len(origin), "ftol": 1e-10},
         )
 
 
@@ -170,7 +178,7 @@ def _search(problem: _Problem, start: Floats) -> tuple[tuple[float, float], Floa
     search = _Search(problem, start)
     for _ in range(8):
         misfit, value = search.best_rank
-        search.descend(squared=0 < value < math.inf)
+        search.descend()
         gained = misfit - search.best_rank[0] > 1e-3 * misfit or value - search.best_rank[1] > 1e-7 * abs(value)
         if not gained or (not search.best_rank[0] and abs(search.best_rank[1]) < 1e-10):
             return search.best_rank, search.best, True
@@ -226,7 +234,7 @@ def optimize(
     agreeing = [
         ends[i]
         for i in sorted(ends)
-        if ends[i][0][0] <= best[0] and ends[i][0][1] <= best[1] + 1e-6 * max(abs(best[1]), 1e-3)
+        if ends[i][0][0] <= best[0] and ends[i][0][1] <= best[1] + 1e-6 * max(abs(best[1]), 1e-2)
     ]
     return _optimum(model, problem, spec, agreeing[0][1], len(ends), len(agreeing), any(end[2] for end in agreeing))
 

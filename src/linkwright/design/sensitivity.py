@@ -58,8 +58,7 @@ def sensitivity(
     texts = named(measures) or usual_measures(model, run)
     trial = Trial(model, varied, Question(run, texts), nearby(model, varied))
     found = slopes(trial, trial.nominal)
-    corner = np.isfinite(found.below + found.above) & (found.below != found.above)
-    derivatives = np.where(corner, np.nan, found.mean)
+    derivatives = np.where(found.spread > 0, np.nan, found.mean)
     one_sided = {
         text: {
             name: [float(found.below[i, j]), float(found.above[i, j])]

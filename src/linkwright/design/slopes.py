@@ -38,6 +38,11 @@ class Slopes(NamedTuple):
     def mean(self) -> Floats:
         return 0.5 * (np.fmin(self.below, self.above) + np.fmax(self.below, self.above))  # type: ignore[no-any-return]
 
+    @property
+    def spread(self) -> Floats:
+        """Half of the difference between the sides, which is zero but at a corner."""
+        return np.nan_to_num(0.5 * abs(self.above - self.below))
+
 
 def slopes(trial: Trial, answer: Answer) -> Slopes:
     instance, count = answer.record.instance, len(trial.parameters)

@@ -103,7 +103,8 @@ def describe_tolerances(result: Tolerances) -> str:
         place = (
             f"{result.abscissa.name} = {units.show(result.abscissa.values[band.widest], result.abscissa.dimension, 5)}"
         )
-        value = units.show(band.nominal[band.widest], band.dimension)
+        nominal = band.nominal[band.widest]
+        value = units.show(nominal * (abs(nominal) > 1e-12 * np.nan_to_num(abs(band.nominal)).max()), band.dimension)
         lines += ["", f"{text} strays most at {place}, where it is {value}", *_band(result, band)]
     return _page(result.model.name, lines, result.notes)
 

@@ -173,7 +173,7 @@ def tolerance(
 
     spread = _Spread(varied, deviations, nominal, found, tried[~failed])
     bands = {text: spread.band(trial.nominal.measures.dimensions[i], i) for i, text in enumerate(texts)}
-    notes += _check_corners(trial, spread, bands)
+    notes += _check_ends(trial, spread, bands)
     stated = {each.name: pair for each, pair in zip(varied, deviations.T.tolist())}
     along = tracks.bands(spread, len(texts))
     return Tolerances(model, varied, stated, bands, along, tracks.abscissa, samples, int(failed.sum()), notes)
@@ -201,21 +201,15 @@ class _Spread:
     slopes: Slopes
     tried: Floats  # (samples, values), less the nominal
 
-    def at_ends(self, below: Floats, above: Floats) -> Floats:
-        """(2, ..., parameters): the change that each parameter gives at each end of its tolerance."""
-        ends = self.deviations.reshape(2, *[1] * (below.ndim - 1), -1)
-        return np.where(ends == 0, 0.0, np.where(ends < 0, below, above) * ends)
-
     def band(self, dimension: Dimension, place: int | slice) -> Band:
-        sides = self.slopes.below[place], self.slopes.above[place]
-        return self.band_of(dimension, self.nominal[place], *sides, self.tried[:, place])
+        slopes = self.slopes.mean[place], self.slopes.spread[place]
+        return self.band_of(dimension, self.nominal[place], *slopes, self.tried[:, place])
 
-    def band_of(self, dimension: Dimension, nominal: Any, below: Floats, above: Floats, tried: Floats) -> Band:
-        changes = self.at_ends(below, above)
-        low, high = changes.min(axis=0), changes.max(axis=0)
-        around = self.deviations[0] * self.deviations[1] < 0  # at a corner, the extreme may be the nominal itself
-        low, high = np.where(around, np.minimum(low, 0.0), low), np.where(around, np.maximum(high, 0.0), high)
-        middle, effects = nominal + (low + high).sum(axis=-1) / 2, (high - low) / 2
+    def band_of(self, dimension: Dimension, nominal: Any, slope: Floats, doubt: Floats, tried: Floats) -> Band:
+        """At a corner each slope may be anywhere within its `doubt`, and the bands allow for the steepest."""
+        offsets, widths = self.deviations.mean(axis=0), np.ptp(self.deviations, axis=0) / 2
+        slope = np.where(self.deviations.any(axis=0), slope, 0.0)
+        middle, effects = nominal + slope @ offsets, abs(slope) * widths + doubt * (widths + abs(offsets))
         worst, rss = effects.sum(axis=-1), np.sqrt((effects**2).sum(axis=-1))
         if len(tried) < 2:
             tried = np.full((2, *np.shape(nominal)), np.nan)
@@ -231,19 +225,24 @@ class _Spread:
         )
 
 
-def _check_corners(trial: Trial, spread: _Spread, bands: Mapping[str, Band]) -> list[str]:
+def _check_ends(trial: Trial, spread: _Spread, bands: Mapping[str, Band]) -> list[str]:
     """Build the designs that the first order calls worst, and say where they are not as it predicts."""
     notes, values = [], np.array([parameter.value for parameter in trial.parameters])
     for i, (text, band) in enumerate(bands.items()):
-        changes = spread.at_ends(spread.slopes.below[i], spread.slopes.above[i])
-        for ends in (changes.argmin(axis=0), changes.argmax(axis=0)) if np.isfinite(changes).all() else ():
-            found, why = trial.outcome(values + np.choose(ends, spread.deviations))
+        if spread.slopes.spread[i].any():
+            notes.append(
+                f"{text} has a corner at this design, where two extremes tie. Its worst case and root sum square "
+                "are outer bounds, and Monte Carlo is the better guide."
+            )
+        slope = spread.slopes.mean[i]
+        for ends in (slope < 0, slope >= 0) if np.isfinite(slope).all() else ():
+            found, why = trial.outcome(values + np.where(ends, *spread.deviations[::-1]))
             actual, (low, high) = trial.beside_nominal(found, spread.nominal)[i], band.worst_case
             if np.isnan(actual):
-                notes.append(f"The design at a worst corner of {text} fails. {why}")
+                notes.append(f"A design at the ends of the tolerances fails. {why}")
             elif max(low - actual, actual - high) > 0.05 * (high - low) + 1e-9 * abs(actual):
                 shown = trial.model.units.show(actual, band.dimension)
-                notes.append(f"{text} is not linear over these tolerances: at a worst corner it is {shown}.")
+                notes.append(f"{text} is not linear over these tolerances: at their worst ends it is {shown}.")
     return list(dict.fromkeys(notes))
 
 
@@ -276,9 +275,11 @@ class _Tracks:
         bands = {text: spread.band(self.model.measure(text).dimension, place) for text, place in places.items()}
         for point, (nx, ny) in self.normals.items():
             x, y = places[f"{point}.x"], places[f"{point}.y"]
-            below, above = (nx[:, None] * side[x] + ny[:, None] * side[y] for side in spread.slopes[:2])
+            slope, doubt = spread.slopes.mean, spread.slopes.spread
+            slope = nx[:, None] * slope[x] + ny[:, None] * slope[y]
+            doubt = abs(nx[:, None]) * doubt[x] + abs(ny[:, None]) * doubt[y]
             tried = nx * spread.tried[:, x] + ny * spread.tried[:, y]
-            bands[f"{point}.across"] = spread.band_of(dim.LENGTH, np.zeros(count), below, above, tried)
+            bands[f"{point}.across"] = spread.band_of(dim.LENGTH, np.zeros(count), slope, doubt, tried)
         return bands
 
 
