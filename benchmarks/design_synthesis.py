@@ -68,10 +68,19 @@ def with_precision_points(points):
     curves = []
     for each in found.raw_solutions:
         O2, O4, A, B, P = (
-            complex(*xy) for xy in (each.ground_pivot_a, each.ground_pivot_d, each.crank_pivot_b, each.coupler_pivot_c, each.coupler_point)
+            complex(*xy)
+            for xy in (
+                each.ground_pivot_a,
+                each.ground_pivot_d,
+                each.crank_pivot_b,
+                each.coupler_pivot_c,
+                each.coupler_point,
+            )
         )
         branch = np.sign(((B - A) / (O4 - A)).imag)
-        curves.append(coupler_curve(O2, O4, abs(A - O2), abs(B - A), abs(B - O4), (P - A) * abs(B - A) / (B - A), branch, TURN))
+        curves.append(
+            coupler_curve(O2, O4, abs(A - O2), abs(B - A), abs(B - O4), (P - A) * abs(B - A) / (B - A), branch, TURN)
+        )
     return curves
 
 
@@ -96,8 +105,15 @@ def main():
             curves = method(points)
             seconds = time.process_time() - begun
             results[name].append((min((distance(points, curve) for curve in curves), default=np.inf) / size, seconds))
-        print(f"{number:3}", *(f"{name}: {100 * r[-1][0]:8.4f}% {r[-1][1]:5.1f} s" for name, r in results.items()), sep="   ", flush=True)
-    print("\n| method | within 0.5% | median error | worst error | median time | longest time |\n|---|---|---|---|---|---|")
+        print(
+            f"{number:3}",
+            *(f"{name}: {100 * r[-1][0]:8.4f}% {r[-1][1]:5.1f} s" for name, r in results.items()),
+            sep="   ",
+            flush=True,
+        )
+    print(
+        "\n| method | within 0.5% | median error | worst error | median time | longest time |\n|---|---|---|---|---|---|"
+    )
     for name, found in results.items():
         errors, seconds = 100 * np.array(found)[:, 0], np.array(found)[:, 1]
         print(

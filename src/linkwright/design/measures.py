@@ -42,11 +42,12 @@ class Measures:
 
     def __init__(self, model: Model, texts: Sequence[str], conditions: Sequence[str], along: Dimension | None) -> None:
         """`along` is the dimension of the swept value, or of time. A structure has none."""
-        self.units, self._scope, self._system, self._along = model.units, model._scope, system_of(model), along
+        self.units, self._scope, self._system, self._along = model.units, model.scope, system_of(model), along
         self.reductions: list[Reduction] = []
         self.formulas: list[Scalar] = []
         self.dimensions: list[Dimension] = []
         self.senses: list[str] = []
+        self._sizes: set[Scalar] = set()  # that are never negative
         for text in texts:
             with under("measure", text):
                 term = self._parse(text)
@@ -62,6 +63,12 @@ class Measures:
         """For each formula: the parameters and reductions in it, and its slope by each."""
         found = [adjoints([(formula, 1.0)], ex.PARAMETER | ex.SETTING, highest=False) for formula in self.formulas]
         return [(list(slopes), Constants(list(slopes.values()))) for slopes in found]
+
+    def is_size(self, x: Scalar) -> bool:
+        """Whether a formula's form shows that it is never negative."""
+        if not isinstance(x, Expr):
+            return x >= 0
+        return x in self._sizes or x.op == "sqrt" or (x.op in ("add", "mul", "div") and all(map(self.is_size, x.args)))
 
     def _parse(self, text: str) -> Term:
         if not isinstance(text, str):
@@ -118,7 +125,8 @@ class Measures:
                 raise ModelError("transmission takes the name of a moving pin, as in transmission(B)")
             return Term(ex.call("acos", self._reduce("cosine", column)), dim.ANGLE)
         if name == "range":
-            return replace(term, value=self._reduce("max", column) - self._reduce("min", column))
+            self._sizes.add(extent := self._reduce("max", column) - self._reduce("min", column))
+            return replace(term, value=extent)
         if name == "at":
             return replace(term, value=self._reduce(name, column, *self._place(args[1])))
         value = self._reduce(name, column)
@@ -133,6 +141,8 @@ class Measures:
 
     def _reduce(self, kind: str, column: Scalar, where: Scalar = 0.0, in_time: bool = False) -> Expr:
         self.reductions.append(Reduction(kind, column, ex.leaf(ex.SETTING, kind), where, in_time))
+        if kind in ("rms", "peak") or (isinstance(column, Expr) and column.op == "sqrt" and not kind.endswith("_at")):
+            self._sizes.add(self.reductions[-1].leaf)
         return self.reductions[-1].leaf
 
 

@@ -30,6 +30,7 @@ from linkwright.model.design_schema import OptimizeSpec
 from linkwright.model.model import Model
 
 MET = 1e-7  # a condition's misfit that counts as none, relative to the size of its sides
+_CANCELLED = 1e-7  # a size that is this share of its usual value counts as zero
 _SCATTER = 16  # designs that are tried for each start
 _FAILED = 1e3  # what a design that does not work scores, which turns a line search back
 
@@ -84,6 +85,7 @@ class _Problem(NamedTuple):
     lows: Floats
     highs: Floats
     sign: float
+    is_size: bool  # the objective is never negative
     senses: tuple[str, ...]
     scales: Floats  # of the objective, and of each condition
 
@@ -134,18 +136,26 @@ class _Search:
             found = (
                 np.zeros((self.trial.question.size, len(x)))
                 if self._answer is None
-                else slopes(self.trial, self._answer).mean
+                else slopes(self.trial, self._answer, rough=True).mean
             )
             self._jacobian = np.ascontiguousarray(problem.scaled(np.nan_to_num(found) * (problem.highs - problem.lows)))
         return self._jacobian
 
+    @property
+    def is_cancelled(self) -> bool:
+        return self.problem.is_size and not self.best_rank[0] and self.best_rank[1] < _CANCELLED
+
+    def _stop_if_cancelled(self, _: Floats) -> None:
+        if self.is_cancelled:
+            raise StopIteration
+
     def descend(self) -> None:
-        """A positive objective may reach zero, at the tip of a cone. Its square is smooth there, so that is used.
+        """An objective that is a size may reach zero, at the tip of a cone. Its square is smooth there, so that is used.
 
         Steps are counted in the distance to that tip, so that a fresh descent close to it is as well scaled as the first.
         """
         origin, value = self.best, self._visit(self.best)[0]
-        squared = value > 0 and self._answer is not None
+        squared = self.problem.is_size and value > 0 and self._answer is not None
         reach = value / max(value, float(np.linalg.norm(self._slopes(origin)[0])) / 3) if squared else 1.0
 
         def values(y: Floats) -> Floats:
@@ -166,9 +176,14 @@ class _Search:
             method="SLSQP",
             bounds=list(zip(-origin / reach, (1 - origin) / reach)),
             constraints=[
-                {"type": "eq" if sense == "=" else "ineq", "fun": lambda y, i=i: values(y)[i], "jac": lambda y, i=i: jacobian(y)[i]}
+                {
+                    "type": "eq" if sense == "=" else "ineq",
+                    "fun": lambda y, i=i: values(y)[i],
+                    "jac": lambda y, i=i: jacobian(y)[i],
+                }
                 for i, sense in enumerate(self.problem.senses, 1)
             ],
+            callback=self._stop_if_cancelled,
             options={"maxiter": 60 + 10 * len(origin), "ftol": 1e-10},
         )
 
@@ -180,7 +195,7 @@ def _search(problem: _Problem, start: Floats) -> tuple[tuple[float, float], Floa
         misfit, value = search.best_rank
         search.descend()
         gained = misfit - search.best_rank[0] > 1e-3 * misfit or value - search.best_rank[1] > 1e-7 * abs(value)
-        if not gained or (not search.best_rank[0] and abs(search.best_rank[1]) < 1e-10):
+        if not gained or search.is_cancelled:
             return search.best_rank, search.best, True
     return search.best_rank, search.best, False
 
@@ -219,11 +234,13 @@ def optimize(
         )
     sizes = np.median(abs(tried[works]), axis=0)
     scales = np.array([x or 1.0 for x in (sizes[0], *np.maximum(sizes[1::2], sizes[2::2]))])
-    problem = _Problem(job, lows, highs, 1.0 if spec.minimize else -1.0, tuple(trial.nominal.measures.senses), scales)
+    measures, sign = trial.nominal.measures, 1.0 if spec.minimize else -1.0
+    is_size = sign > 0 and measures.is_size(measures.formulas[0])
+    problem = _Problem(job, lows, highs, sign, is_size, tuple(measures.senses), scales)
     ranked = sorted(np.flatnonzero(works), key=lambda i: (i > 0, problem.rank(problem.scaled(tried[i]))))[:starts]
 
     begun = time.perf_counter()
-    slopes(trial, trial.nominal)
+    slopes(trial, trial.nominal, rough=True)
     seconds, ends = 50 * len(ranked) * (time.perf_counter() - begun), {}
     for i, end in spread(functools.partial(_search, problem), points[ranked], seconds, crew):
         ends[i] = end
@@ -234,7 +251,7 @@ def optimize(
     agreeing = [
         ends[i]
         for i in sorted(ends)
-        if ends[i][0][0] <= best[0] and ends[i][0][1] <= best[1] + 1e-6 * max(abs(best[1]), 1e-2)
+        if ends[i][0][0] <= best[0] and ends[i][0][1] <= best[1] + 1e-6 * abs(best[1]) + _CANCELLED
     ]
     return _optimum(model, problem, spec, agreeing[0][1], len(ends), len(agreeing), any(end[2] for end in agreeing))
 

@@ -27,7 +27,7 @@ class Parameter:
         """A value for it, given as in the file."""
         raw = raw.item() if hasattr(raw, "item") else raw
         with under(where, raw):
-            term = model._scope.term(raw)
+            term = model.scope.term(raw)
             if ex.kinds_of(term.value) & ex.VARYING:
                 raise ModelError("this must be a constant")
             if self.unit:

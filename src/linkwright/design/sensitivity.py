@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
+from linkwright.analyses.instance import system_of
 from linkwright.design.parameters import Parameter, choose, inside, typical_size
 from linkwright.design.slopes import Slopes, slopes
 from linkwright.design.tables import plain, write_csv
 from linkwright.design.trial import Question, Run, Trial, Value, named, usual_measures
-from linkwright.analyses.instance import system_of
 from linkwright.dimensions import Dimension
 from linkwright.errors import ModelError
 from linkwright.model.model import Model

@@ -44,7 +44,8 @@ class Slopes(NamedTuple):
         return np.nan_to_num(0.5 * abs(self.above - self.below))
 
 
-def slopes(trial: Trial, answer: Answer) -> Slopes:
+def slopes(trial: Trial, answer: Answer, rough: bool = False) -> Slopes:
+    """With `rough`, what is not exact comes from a single difference, which is enough to steer by."""
     instance, count = answer.record.instance, len(trial.parameters)
     values = np.array([instance.model.parameters[p.name] for p in trial.parameters])
     sizes = np.array([typical_size(p, instance.system.size) for p in trial.parameters])
@@ -54,7 +55,7 @@ def slopes(trial: Trial, answer: Answer) -> Slopes:
         sides[:, :, _dropped(trial, instance, values, sizes)] = np.nan
     exact = np.isfinite(sides).all(axis=0)
     for j in np.flatnonzero((~exact & np.isfinite(answer.values)[:, None]).any(axis=0)):
-        sides[:, ~exact[:, j], j] = _differences(trial, answer, values, j, sizes[j])[:, ~exact[:, j]]
+        sides[:, ~exact[:, j], j] = _differences(trial, answer, values, j, sizes[j], rough)[:, ~exact[:, j]]
     sides[:, ~np.isfinite(answer.values)] = np.nan
     return Slopes(sides[0] + 0.0, sides[1] + 0.0, exact)
 
@@ -113,7 +114,7 @@ class _Exact:
         ends: list[Scalar | None] = list(drive.range or (None, None))
         for i, raw in enumerate((run.start, run.stop)):
             if raw is not None:
-                ends[i] = model._scope.value("range", raw, drive.on.dimension) if isinstance(raw, str) else 0.0
+                ends[i] = model.scope.value("range", raw, drive.on.dimension) if isinstance(raw, str) else 0.0
         first, last = (None if x is None else self.sweep.of_constants([x])[:, 0] / self.trajectory.scale for x in ends)
         first = self.sweep.start if first is None else first
         return np.array([first, first if last is None else last])
@@ -176,7 +177,7 @@ class _Exact:
         return sides * senses[0]
 
 
-def _differences(trial: Trial, answer: Answer, values: Floats, j: int, size: float) -> Floats:
+def _differences(trial: Trial, answer: Answer, values: Floats, j: int, size: float, rough: bool) -> Floats:
     """(2, values): one parameter's slopes, from three steps to each side. Steps shorten while a corner is among them."""
     formulas, magnitude = trial.question.formulas, np.nan_to_num(abs(answer.values), posinf=0.0)
     if trial.question.columns:
@@ -190,6 +191,9 @@ def _differences(trial: Trial, answer: Answer, values: Floats, j: int, size: flo
             return np.full(len(answer.values), np.nan)
         return trial.beside_nominal(found, answer.values) - answer.values
 
+    if rough:
+        h = 1e-7 * size
+        return np.array([ahead / h if np.isfinite(ahead := rise(h)).all() else rise(-h) / -h] * 2)
     sides, settled = np.full((2, len(answer.values)), np.nan), ~np.isfinite(answer.values)
     for h in (2e-4 * size, 4e-6 * size):
         with np.errstate(all="ignore"):
