@@ -69,7 +69,7 @@ def synthesize(
     if output is not None:
         for path in output_paths(output, limits.whole("designs", designs, 1, limits.OFFERS), overwrite):
             spare(file, path)
-    given = {"unit": unit, "angle_unit": angle_unit, "ground": ground, "seed": seed or None}
+    given: dict[str, Any] = {"unit": unit, "angle_unit": angle_unit, "ground": ground, "seed": seed or None}
     given |= {"full_turn": (full_turn and kind != "path") or None, "offsets": False if no_offsets else None}
     options = {name: value for name, value in given.items() if value is not None}
     if unused := options.keys() - inspect.signature(kinds[kind]).parameters.keys():

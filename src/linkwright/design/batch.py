@@ -63,8 +63,9 @@ class Job:
 
 
 def _self_contained(model: Model) -> dict[str, Any]:
-    """A model's keys, with the tables that it reads from files written out."""
+    """The keys that a trial needs, with the tables that it reads from files written out."""
     keys = {key.lower(): value for key, value in model.to_dict().items()}
+    keys |= {"tolerances": None, "optimize": None}
     for name, table in model.spec.tables.items():
         if table.file is not None:
             x, y = read_columns(model._folder / table.file.replace("\\", "/"), [table.x, table.y])

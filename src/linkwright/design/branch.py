@@ -66,7 +66,8 @@ class Branch:
             if not self._flipped(assemble(redrawn)).any():
                 return redrawn
         raise AnalysisError(
-            "With these values the sketch leads to another assembly branch. Sketch the mechanism in a pose with no links in line."
+            "With these values the sketch leads to another assembly branch. "
+            "Sketch the mechanism in a pose with no links in line."
         )
 
     def _signs_wanted(self, instance: Instance) -> Floats:

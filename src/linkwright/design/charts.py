@@ -61,7 +61,7 @@ def _shown(model: Model, name: str, dimension: Dimension, values: Any) -> tuple[
 def of_study(study: Study) -> Figure:
     measures = [_shown(study.model, name, study.dimensions[name], y) for name, y in study.measures.items()]
     varied = [(p, count) for p, count in zip(study.varied, study.shape) if count > 1] or [(study.varied[0], 1)]
-    xs = [(labelled(p.name, p.unit), study.parameters[p.name] / p.size) for p, _ in varied]
+    xs: list[tuple[str, Any]] = [(labelled(p.name, p.unit), study.parameters[p.name] / p.size) for p, _ in varied]
     counts = [count for _, count in varied]
     if len(xs) == 2 and min(counts) > 6:
         figure, panels = _panels(study.model.name, len(measures), 2, (4.8, 3.6))
@@ -161,6 +161,10 @@ def _function(axes: Axes, design: Design, target: np.ndarray) -> None:
     axes.plot(*np.degrees([motion["crank.angle"], outputs]), color=COLOURS[0])
     axes.plot(*np.degrees(target), "o", color=COLOURS[1], markersize=4)
     axes.set(xlabel="input (deg)", ylabel="output (deg)")
+    gaps = sweep(design.model, at=target[0])["rocker.angle"] - target[1]
+    beside = axes.twinx()
+    beside.plot(*np.degrees([target[0], np.round(np.angle(np.exp(1j * gaps)), 8)]), ".:", color=GREY)
+    beside.set_ylabel("error (deg)", color=GREY)
 
 
 def _linkage(axes: Axes, design: Design, target: np.ndarray) -> None:

@@ -130,11 +130,11 @@ def _stacked(pattern: Pattern, entries: Floats, rows: Flags, columns: Flags) -> 
 def _solved(factors: SuperLU, sides: Floats) -> Floats:
     """sides: (directions, equations, places)."""
     flat = sides.transpose(2, 1, 0)
-    return factors.solve(flat.reshape(-1, len(sides))).reshape(flat.shape).transpose(2, 1, 0)  # type: ignore[no-any-return]
+    return factors.solve(flat.reshape(-1, len(sides))).reshape(flat.shape).transpose(2, 1, 0)
 
 
 class SweepSlopes:
-    """Derivatives along one sweep. Its directions are the parameters, each at a fixed clock, and last the clock itself."""
+    """Derivatives along one sweep. Its directions are each parameter at a fixed clock, and last the clock itself."""
 
     def __init__(self, trajectory: Trajectory, names: Sequence[str]) -> None:
         self.trajectory, self.instance = trajectory, trajectory.instance

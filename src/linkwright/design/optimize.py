@@ -112,6 +112,7 @@ class _Search:
         self.problem, self.trial = problem, problem.job.trial()
         self.best, self.best_rank = start, (math.inf, math.inf)
         self._x: Floats | None = None
+        self._jacobian: Floats | None = None
         self._visit(start)
 
     def _visit(self, x: Floats) -> Floats:
@@ -150,9 +151,9 @@ class _Search:
             raise StopIteration
 
     def descend(self) -> None:
-        """An objective that is a size may reach zero, at the tip of a cone. Its square is smooth there, so that is used.
+        """A size may reach zero, at the tip of a cone. Its square is smooth there, so that is used.
 
-        Steps are counted in the distance to that tip, so that a fresh descent close to it is as well scaled as the first.
+        Steps are counted in the distance to that tip, so that a descent close to it is as well scaled as the first.
         """
         origin, value = self.best, self._visit(self.best)[0]
         squared = self.problem.is_size and value > 0 and self._answer is not None
@@ -229,9 +230,7 @@ def optimize(
     scattered = Outcomes(job, lows + points * (highs - lows)).fill(Crew(workers and 1))
     tried = scattered.values
     if not (works := np.isfinite(tried).all(axis=1)).any():
-        raise AnalysisError(
-            f"None of {len(points)} designs within the bounds works. The nearest to the file's says: {scattered.notes[0]}"
-        )
+        raise AnalysisError(f"None of {len(points)} designs within the bounds works. One says: {scattered.notes[0]}")
     sizes = np.median(abs(tried[works]), axis=0)
     scales = np.array([x or 1.0 for x in (sizes[0], *np.maximum(sizes[1::2], sizes[2::2]))])
     measures, sign = trial.nominal.measures, 1.0 if spec.minimize else -1.0
@@ -242,7 +241,7 @@ def optimize(
     begun = time.perf_counter()
     slopes(trial, trial.nominal, rough=True)
     seconds, ends = 50 * len(ranked) * (time.perf_counter() - begun), {}
-    for i, end in spread(functools.partial(_search, problem), points[ranked], seconds, crew):
+    for i, end in spread(functools.partial(_search, problem), list(points[ranked]), seconds, crew):
         ends[i] = end
         if progress is not None:
             progress(len(ends) / len(ranked))

@@ -55,7 +55,7 @@ class Parameter:
 def choose(model: Model, names: Iterable[str], where: str) -> tuple[Model, tuple[Parameter, ...]]:
     """The named parameters, and the model with each of them a plain number, though the file derives it from others."""
     named, values, parameters = model.mechanism.parameters, model.parameters, []
-    raws = next((table for key, table in model.to_dict().items() if key.lower() == "parameters"), {})
+    raws: dict[str, Any] = next((table for key, table in model.to_dict().items() if key.lower() == "parameters"), {})
     for name in dict.fromkeys(names):
         if name not in named:
             hint = suggest(str(name), named) if named else "Name the value under [parameters], and use that name."

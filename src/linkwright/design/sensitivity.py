@@ -50,7 +50,7 @@ def sensitivity(
     static: bool = False,
     duration: Value | None = None,
 ) -> Sensitivity:
-    """Derivatives of measures by the named parameters, or by all that are plain numbers. The motion is as in `study`."""
+    """Derivatives of measures by the named parameters, or by all that are numbers. The motion is as in `study`."""
     if not (names := named(parameters) or tuple(model.mechanism.leaves)):
         raise ModelError("The model has no parameters. Name its dimensions under [parameters], and use those names.")
     model, varied = choose(model, names, "parameter")
@@ -90,7 +90,7 @@ def notes_on(trial: Trial, found: Slopes) -> list[str]:
     notes = [note] if (note := trial.note(trial.nominal)) else []
     lost = np.isnan(found.mean) & np.isfinite(trial.nominal.values)[:, None]
     values, size = np.array([p.value for p in trial.parameters]), system_of(trial.model).size
-    for j in np.flatnonzero(lost.any(axis=0)):
+    for j in np.flatnonzero(lost.any(axis=0)).tolist():
         parameter = trial.parameters[j]
         why = trial.outcome(values + 1e-4 * typical_size(parameter, size) * (np.arange(len(values)) == j))[1]
         notes.append(f"No derivative by {parameter.name}: the least change in it makes a jump. {why}".strip())

@@ -36,7 +36,7 @@ class Slopes(NamedTuple):
 
     @property
     def mean(self) -> Floats:
-        return 0.5 * (np.fmin(self.below, self.above) + np.fmax(self.below, self.above))  # type: ignore[no-any-return]
+        return 0.5 * (np.fmin(self.below, self.above) + np.fmax(self.below, self.above))
 
     @property
     def spread(self) -> Floats:
@@ -54,7 +54,7 @@ def slopes(trial: Trial, answer: Answer, rough: bool = False) -> Slopes:
         sides = _Exact(trial, answer, sizes).sides()
         sides[:, :, _dropped(trial, instance, values, sizes)] = np.nan
     exact = np.isfinite(sides).all(axis=0)
-    for j in np.flatnonzero((~exact & np.isfinite(answer.values)[:, None]).any(axis=0)):
+    for j in np.flatnonzero((~exact & np.isfinite(answer.values)[:, None]).any(axis=0)).tolist():
         sides[:, ~exact[:, j], j] = _differences(trial, answer, values, j, sizes[j], rough)[:, ~exact[:, j]]
     sides[:, ~np.isfinite(answer.values)] = np.nan
     return Slopes(sides[0] + 0.0, sides[1] + 0.0, exact)
@@ -125,11 +125,11 @@ class _Exact:
             motion = self.trial.run.at(self.instance.model, self.instance.model.evaluate(reduction.where))
             rows, moved = record_of(motion).rows[0], self.sweep.of_constants([reduction.where])[:, 0]
             found = self._along(motion).at(column, rows.step, rows.s)[:, 0]
-            return found[:-1] + found[-1] * moved / self.trajectory.scale  # type: ignore[no-any-return]
+            return found[:-1] + found[-1] * moved / self.trajectory.scale
         if kind in ("first", "last"):
             row = -(kind == "last")
             found = self.sweep.at(column, record.rows[0].step[[row]], record.rows[0].s[[row]])[:, 0]
-            return found[:-1] + found[-1] * self._ends()[row]  # type: ignore[no-any-return]
+            return found[:-1] + found[-1] * self._ends()[row]
         if kind.endswith("_at") or self.low == self.high:
             raise NotExact
         # The size of a force has a kink where it passes zero, but its square has none.
@@ -153,7 +153,7 @@ class _Exact:
         values, weights = fitted.values[0].ravel(), (fitted.rates * panels.WEIGHTS).ravel() / (self.high - self.low)
         edges = np.array([fitted.grid[0, 0, 0], fitted.grid[0, -1, -1]]) ** power - weights @ values**power
         moved = (edges[1] * ends[1] - edges[0] * ends[0]) / (self.high - self.low)
-        return found @ (power * values ** (power - 1) * weights) + moved  # type: ignore[no-any-return]
+        return found @ (power * values ** (power - 1) * weights) + moved
 
     def _of_extreme(self, column: Scalar, fitted: panels.Panels, ends: Floats, senses: Sequence[float]) -> Floats:
         """Of the largest of sense * column over `senses`; for one sense, of the column's own value there."""
@@ -178,7 +178,7 @@ class _Exact:
 
 
 def _differences(trial: Trial, answer: Answer, values: Floats, j: int, size: float, rough: bool) -> Floats:
-    """(2, values): one parameter's slopes, from three steps to each side. Steps shorten while a corner is among them."""
+    """(2, values): one parameter's slopes, from three steps to each side, shorter if a corner is among them."""
     formulas, magnitude = trial.question.formulas, np.nan_to_num(abs(answer.values), posinf=0.0)
     if trial.question.columns:
         rows = magnitude[formulas:].reshape(len(trial.question.columns), -1)

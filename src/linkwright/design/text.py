@@ -169,7 +169,8 @@ def describe_synthesis(result: Synthesis, paths: Sequence[Path]) -> str:
             ]
         )
     what = {"path": "point", "function": "row", "motion": "pose"}[result.kind]
-    title = f"{plural(len(result), 'four-bar')} for {plural(result.target.shape[1], what)}, which span {model.units.show(result.size, dimension, 4)}"
+    title = f"{plural(len(result), 'four-bar')} for {plural(result.target.shape[1], what)}"
+    title += f", which span {model.units.show(result.size, dimension, 4)}"
     notes = []
     if result[0].transmission_angle < _POOR_TRANSMISSION:
         notes.append(

@@ -168,7 +168,8 @@ def tolerance(
     notes = notes_on(trial, found)
     if failed.any():
         notes.append(
-            f"{failed.sum()} of {samples} samples fail, and are not in the band. One says: {sampled.notes[failed.argmax()]}"
+            f"{failed.sum()} of {samples} samples fail, and are not in the band. "
+            f"One says: {sampled.notes[failed.argmax()]}"
         )
 
     spread = _Spread(varied, deviations, nominal, found, tried[~failed])

@@ -1,4 +1,4 @@
-"""Trying one design: its motion on the file's branch and over the file's stroke, and the numbers that are asked of it."""
+"""Trying one design: its motion, on the file's branch and over its stroke, and the numbers that are asked of it."""
 
 import math
 from collections.abc import Iterable, Sequence
@@ -220,7 +220,7 @@ class Trial:
         return " ".join(notes)
 
     def beside_nominal(self, values: Floats, nominal: Floats) -> Floats:
-        """An answer for a nearby design, less the whole turn by which an angle that starts near 180 degrees may differ."""
+        """A nearby design's answer, less the whole turn by which an angle that starts near 180 degrees may differ."""
         return values - np.where(self.is_angle, math.tau * np.round(np.nan_to_num(values - nominal) / math.tau), 0.0)
 
 

@@ -137,7 +137,7 @@ class ModelText:
         self.bodies["coupler"] = 'points = { A = [0, 0], B = ["b", 0], P = ["x_P", "y_P"] }'
 
     def model(self, name: str, angles: Floats, stroke: bool, more: Sequence[str] = ()) -> Model:
-        """With `stroke` the drive has a range, over the crank's `angles`; without, it turns fully, the way that they go."""
+        """With `stroke` the drive's range is the crank's `angles`. Without, it turns fully, the way that they go."""
         drive = ['on = "crank.angle"', f'speed = "{"-" * bool(angles[-1] < angles[0])}60 rpm"']
         if stroke:
             drive.append(f"range = [{self.angle(angles[0])}, {self.angle(angles[-1])}]")
@@ -153,11 +153,11 @@ class ModelText:
         ]
         return Model.from_toml("\n\n".join("\n".join(lines) for lines in sections).strip() + "\n")
 
-    def design(self, model: Model, angles: Floats, columns: Sequence[str], wanted: Floats) -> Design:
-        """Sweep the model, and see how near its columns come to those that are wanted."""
+    def design(self, model: Model, angles: Floats, columns: Sequence[str], wanted: Floats, arm: float = 1.0) -> Design:
+        """Sweep the model, and see how near its columns come to those wanted. An error of angle counts times `arm`."""
         gaps = np.array(sweep(model, at=angles).arrays(columns)) - wanted
-        if len(columns) == 1:
-            gaps -= math.tau * np.round(gaps[0, 0] / math.tau)
+        if columns[-1].endswith("angle"):
+            gaps[-1] = arm * np.angle(np.exp(1j * gaps[-1]))
         errors = np.sqrt((gaps**2).sum(axis=0))
         transmission = Trial(model, (), Question(Run(), ("transmission(B)",))).nominal.values[0]
         d, a, b, c = self.lengths.values()
@@ -169,4 +169,4 @@ class ModelText:
 
 def from_first_turn(angles: Floats) -> Floats:
     """The same angles, by whole turns, with the first in (-pi, pi] as a model starts."""
-    return angles - math.tau * math.ceil(angles[0] / math.tau - 0.5)  # type: ignore[no-any-return]
+    return angles - math.tau * math.ceil(angles[0] / math.tau - 0.5)

@@ -1,4 +1,4 @@
-"""The position of four-bars in closed form, many at a time, for searching. Each design found is then checked by a sweep.
+"""Four-bars in closed form, many at a time, for searching. Each design that is found is then checked by a sweep.
 
 The crank turns about O2 and carries A; the coupler runs from A to B; the rocker turns about O4. The crank's angle is
 measured from the line O2-O4, whose length is 1 here.
@@ -19,11 +19,11 @@ def coupler_direction(A: Points, b: Floats, c: Floats, branch: Floats) -> Points
     span = 1 - A
     square = span.real**2 + span.imag**2
     along = (square + b * b - c * c) / (2 * b)
-    return span * (along + 1j * branch * np.sqrt(square - along * along)) / square  # type: ignore[no-any-return]
+    return span * (along + 1j * branch * np.sqrt(square - along * along)) / square
 
 
 def branch_of(A: Points, B: Points, O4: Points) -> Floats:
-    return np.sign(((B - A) * np.conj(O4 - A)).imag)  # type: ignore[no-any-return]
+    return np.sign(((B - A) * np.conj(O4 - A)).imag)
 
 
 def worst_cosine(
@@ -38,13 +38,13 @@ def worst_cosine(
     nearest = np.where(passes(0.0), 1.0, np.maximum(np.cos(low), np.cos(high)))
     farthest = np.where(passes(math.pi), -1.0, np.minimum(np.cos(low), np.cos(high)))
     sizes = [abs(b * b + c * c - (1 + a * a - 2 * a * cosine)) for cosine in (nearest, farthest)]
-    return np.maximum(*sizes) / (2 * b * c)  # type: ignore[no-any-return]
+    return np.maximum(*sizes) / (2 * b * c)
 
 
 def rising(angles: Floats) -> Floats:
     """Angles along the last axis, with whole turns added so that each is the next after the one before."""
     steps = np.diff(angles, prepend=angles[..., :1]) % math.tau
-    return angles[..., :1] + np.cumsum(steps, axis=-1)  # type: ignore[no-any-return]
+    return angles[..., :1] + np.cumsum(steps, axis=-1)
 
 
 def distinct(order: np.ndarray, features: np.ndarray, count: int, apart: float = 0.2) -> list[int]:

@@ -4,8 +4,8 @@ Freudenstein's equation, for a ground of unit length along x, is linear in its t
 
     K1 cos(psi) - K2 cos(phi) + K3 = cos(phi - psi),    K1 = 1/a,    K2 = 1/c,    K3 = (a^2 - b^2 + c^2 + 1)/(2 a c)
 
-It is solved with the pins set at many angles to the crank's and rocker's pointers, which gives the distinct designs, and
-lets five rows be met exactly. The best are then refined on the output's own error.
+It is solved with the pins set at many angles to the crank's and rocker's pointers, which gives the distinct designs,
+and lets five rows be met exactly. The best are then refined on the output's own error.
 """
 
 import cmath
@@ -53,7 +53,7 @@ class _Function:
         return np.angle((self.pins(x)[1] - 1) * np.exp(-1j * (self.outputs + x[:, 4:5])))
 
     def errors(self, x: Floats) -> Floats:
-        return np.sqrt((self.gaps(x) ** 2).mean(axis=1))  # type: ignore[no-any-return]
+        return np.sqrt((self.gaps(x) ** 2).mean(axis=1))
 
     def cosines(self, x: Floats) -> Floats:
         stroke = (0.0, math.tau) if self.full_turn else (self.inputs[0] + x[:, 3], self.inputs[-1] + x[:, 3])
@@ -61,12 +61,12 @@ class _Function:
 
     def bulk(self, x: Floats) -> Floats:
         """The longest link over the shortest."""
-        return np.exp(x[:, :3].max(axis=1, initial=0.0) - x[:, :3].min(axis=1, initial=0.0))  # type: ignore[no-any-return]
+        return np.exp(x[:, :3].max(axis=1, initial=0.0) - x[:, :3].min(axis=1, initial=0.0))
 
     def excess(self, x: Floats, margin: float = 0.0) -> Floats:
         """(2, linkages): by how much each passes the limits on its transmission angle and on its lengths."""
         cosine = math.cos(self.least + margin) - 1e-6 - 0.1 * margin
-        return np.maximum([self.cosines(x) - cosine, np.log(self.bulk(x) / self.ratio) + margin], 0.0)  # type: ignore[no-any-return]
+        return np.maximum([self.cosines(x) - cosine, np.log(self.bulk(x) / self.ratio) + margin], 0.0)
 
     def refined(self, x: Floats, free: int) -> Floats:
         def misfit(part: Floats) -> Floats:
@@ -116,7 +116,7 @@ def synthesize_function(
         raise ModelError(
             "The inputs span more than a turn, or an angle is over ten turns. Are they in the unit that is given?"
         )
-    function = _Function(*columns, least, max_ratio, full_turn)
+    function = _Function(columns[0], columns[1], least, max_ratio, full_turn)
     with np.errstate(all="ignore"):
         found = [
             function.refined(x, 3) for x in function.best(function.freudenstein(np.zeros(1), np.zeros(1)), 1, False)

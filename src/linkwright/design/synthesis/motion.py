@@ -148,4 +148,4 @@ def _design(pose: Pose, angles: Floats, full_turn: bool, wanted: Floats, unit: s
     text.parameters["gamma"] = text.angle(wanted[2, 0] - cmath.phase(pose.B - pose.A))
     angles = from_first_turn(angles + cmath.phase(pose.O4 - pose.O2))
     model = text.model("Four-bar for a motion", angles, not full_turn, ["[outputs]", 'angle = "coupler.angle + gamma"'])
-    return text.design(model, angles, ["P.x", "P.y"], wanted[:2])
+    return text.design(model, angles, ["P.x", "P.y", "angle"], wanted, arm=spread_of(wanted[0] + 1j * wanted[1]))

@@ -2,8 +2,8 @@
 
 With the ground as unit, the coupler point is z0 + z1 A(theta) + z2 e(theta), where e is the coupler's direction. The
 complex numbers z place, turn and scale the linkage and fix the point. The unknowns are those, the three other lengths,
-and the crank's angle at each point. Thousands of random linkages are fitted at once by Levenberg and Marquardt's method,
-and the worse ones are dropped as it goes.
+and the crank's angle at each point. Thousands of random linkages are fitted at once by Levenberg and Marquardt's
+method, and the worse ones are dropped as it goes.
 """
 
 import cmath
@@ -48,7 +48,7 @@ class _Linkages:
 
     def traced(self, shape: Floats, z: Points, angles: Floats) -> Points:
         A, e = self.basis(shape, angles)
-        return z[:, :1] + z[:, 1:2] * A + z[:, 2:] * e  # type: ignore[no-any-return]
+        return z[:, :1] + z[:, 1:2] * A + z[:, 2:] * e
 
 
 def _lengths(shape: Floats) -> Floats:
@@ -61,7 +61,7 @@ def _lengths(shape: Floats) -> Floats:
 def _spans(shape: Floats, z: Points) -> Floats:
     """The four links, and the distances from A and B to the coupler point."""
     a, b, c = _lengths(shape)
-    return abs(np.array([z[:, 1], z[:, 1] * a, z[:, 1] * b, z[:, 1] * c, z[:, 2], z[:, 2] - z[:, 1] * b]))  # type: ignore[no-any-return]
+    return abs(np.array([z[:, 1], z[:, 1] * a, z[:, 1] * b, z[:, 1] * c, z[:, 2], z[:, 2] - z[:, 1] * b]))
 
 
 class _Fit:
@@ -76,7 +76,7 @@ class _Fit:
             np.log(spans.max(axis=0) / self.ratio) + 0.01,
             np.log(spans[:4].max(axis=0) / spans[:4].min(axis=0) / (5 * self.ratio)),  # no link shrinks to nothing
         ]
-        return math.sqrt(len(self.points)) * np.maximum(np.array(excess).T, 0.0)  # type: ignore[no-any-return]
+        return math.sqrt(len(self.points)) * np.maximum(np.array(excess).T, 0.0)
 
     def cost(self, each: _Linkages) -> Floats:
         gaps = each.traced(each.shape, each.z, each.angles) - self.points
@@ -124,7 +124,7 @@ def _in_order(angles: Floats) -> Floats:
     gaps = np.maximum(np.diff(angles, append=angles[:, :1] + math.tau), 1e-6)
     gaps *= math.tau / gaps.sum(axis=1, keepdims=True)
     ordered = np.cumsum(gaps, axis=1) - gaps
-    return ordered + (angles - ordered).mean(axis=1, keepdims=True)  # type: ignore[no-any-return]
+    return ordered + (angles - ordered).mean(axis=1, keepdims=True)
 
 
 def _drawn(points: Points, cosine: float, random: np.random.Generator) -> _Linkages:
@@ -140,10 +140,11 @@ def _drawn(points: Points, cosine: float, random: np.random.Generator) -> _Linka
     angles = math.tau * (random.random((count, 1)) + (np.cumsum(gaps, axis=1) - gaps) / gaps.sum(axis=1, keepdims=True))
     # Some are held to a better transmission angle than is asked for, in case that costs no accuracy.
     cosines = np.minimum(cosine, np.cos(np.radians(random.choice([0, 0, 0, 30, 45], count))))
-    each = _Linkages(shape, np.empty((count, 3), complex), angles, *random.choice([-1.0, 1.0], (2, count, 1)), cosines)
+    sense, branch = random.choice([-1.0, 1.0], (2, count, 1))
+    each = _Linkages(shape, np.empty((count, 3), complex), angles, sense, branch, cosines)
     basis = np.stack([np.ones_like(angles), *each.basis(shape, angles)], axis=2)
     adjoint = np.conj(basis).mT
-    each.z = np.linalg.solve(adjoint @ basis + 1e-6 * np.eye(3), adjoint @ points[:, None])[:, :, 0]
+    each.z[:] = np.linalg.solve(adjoint @ basis + 1e-6 * np.eye(3), adjoint @ points[:, None])[:, :, 0]
     return each
 
 

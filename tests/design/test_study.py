@@ -1,0 +1,141 @@
+import csv
+import math
+
+import numpy as np
+import pytest
+from design.mechanisms import least_transmission, piston_place, rocker_swing, slider_crank, stroke
+
+import linkwright as lw
+from linkwright.design.study import study
+from linkwright.examples import path_of
+
+FOUR_BAR = path_of("four_bar")
+
+
+def test_grid_matches_closed_forms():
+    vary = {"a": "20mm:40mm:3", "c": [80, "9 cm"]}
+    found = study(lw.example("four_bar"), vary, ["range(rocker.angle)", "transmission(B)"])
+    a, c = np.repeat([0.02, 0.03, 0.04], 2), np.tile([0.08, 0.09], 3)
+    assert found["a"] == pytest.approx(a) and found["c"] == pytest.approx(c)
+    assert found["range(rocker.angle)"] == pytest.approx(rocker_swing(a, 0.12, c, 0.1), abs=1e-12)
+    assert found["transmission(B)"] == pytest.approx(least_transmission(a, 0.12, c, 0.1), abs=1e-12)
+    assert found.notes == [""] * 6 and found.to_pandas().shape == (6, 5)
+
+
+@pytest.mark.parametrize(
+    ("measure", "value"),
+    [
+        ("range(B.x)/r", stroke(0.06, 0.2, 0.01) / 0.06),
+        ("min(B.x)", math.sqrt(0.14**2 - 0.01**2)),
+        ("max_at(B.x)", math.tau + math.asin(0.01 / 0.26)),
+        ("peak(A.y - 10[mm])", 0.07),
+        ("rms(A.x)", 0.06 / math.sqrt(2)),
+        ("mean(A.x^2)", 0.06**2 / 2),
+        ("at(B.x, 100[deg])", piston_place(0.06, 0.2, 0.01, math.radians(100))),
+        ("first(A.x)", 0.036),
+        ("last(crank.angle) - first(crank.angle)", math.tau),
+        ("max(min(A.x), -10[mm])", -0.01),
+        ("transmission(B)", math.acos(0.07 / 0.2)),
+        ("at(motor.effort, 90[deg])", -2000 * 0.06),
+    ],
+)
+def test_each_kind_of_measure(measure, value):
+    assert study(slider_crank(), {"r": [60]}, measure)[measure][0] == pytest.approx(value, rel=1e-8)
+
+
+def test_a_zero_in_the_file_does_not_hide_its_parameter():
+    found = study(slider_crank(e="0 mm"), {"e": "-30:30:7"}, "range(B.x)")
+    assert found["e"][3] == 0
+    assert found["range(B.x)"] == pytest.approx(stroke(0.05, 0.2, found["e"]), abs=1e-13)
+
+
+def test_a_design_that_fails_is_a_row_that_says_why():
+    found = study(lw.example("four_bar"), {"a": [40, 70, 400, -5]}, "range(B.x)")
+    assert found["range(B.x)"][0] == pytest.approx(2 * 0.04 * 0.12 / 0.1)
+    assert np.isnan(found["range(B.x)"][1:]).all()
+    for note, words in zip(found.notes[1:], ["cannot turn fully", "Cannot assemble", "more than zero"]):
+        assert words in note
+
+
+def test_a_stated_stroke_must_be_completed():
+    found = study(lw.example("four_bar"), {"b": [120, 80]}, "range(B.x)", start="0 deg", stop="175 deg")
+    assert not found.notes[0]
+    found = study(lw.example("four_bar"), {"b": [50]}, "range(B.x)", start="0 deg", stop="175 deg")
+    assert "cannot reach 175 deg" in found.notes[0]
+
+
+def test_an_unbounded_or_undetermined_measure_has_no_number():
+    found = study(lw.example("four_bar"), {"a": [40]}, ["max(1/A.y)", "max(A.y)"])
+    assert np.isnan(found["max(1/A.y)"][0]) and found["max(A.y)"][0] == pytest.approx(0.04)
+    assert "No bound on max(1/A.y)" in found.notes[0]
+
+
+def test_designs_far_from_the_sketch_keep_its_handedness():
+    """With the crank sketched along the ground line, the nearest assembly flips once A passes O4."""
+    measure = "min(sin(rocker.angle - coupler.angle))"
+    found = study(lw.example("four_bar"), {"a": [12, 241], "b": [373], "c": [371], "d": [18, 100]}, measure)
+    assert found[measure] == pytest.approx(np.sin(least_transmission(found["a"], 0.373, 0.371, found["d"])))
+
+
+def test_a_study_in_time():
+    """Let go from 0.1 m, a damped spring first turns at half its damped period."""
+    found = study(lw.example("oscillator"), {"c": "1 N*s/m,4 N*s/m"}, "min(P.x)", duration="1 s")
+    zeta = np.array([1, 4]) / (2 * math.sqrt(50 * 2))
+    assert found["min(P.x)"] == pytest.approx(0.5 - 0.1 * np.exp(-math.pi * zeta / np.sqrt(1 - zeta**2)), abs=1e-10)
+
+
+def test_bare_and_derived_parameters():
+    model = slider_crank(parameters={"r": 50, "l": "4*r", "e": 0, "F": "1 N"})
+    assert study(model, {"r": "3cm,40"}, "max(B.x)")["max(B.x)"] == pytest.approx([0.15, 0.2])
+    assert study(model, {"l": [300]}, "max(B.x)")["max(B.x)"] == pytest.approx([0.35])
+
+
+def test_tables_in_files_go_with_the_study(folder):
+    (folder / "lift.csv").write_text("x (mm),y (N)\n0,0\n300,600\n")
+    model = slider_crank(tables={"push": {"file": "lift.csv", "x": "x", "y": "y"}})
+    assert study(model, {"e": [0]}, "max(push(B.x))")["max(push(B.x))"] == pytest.approx([500])
+
+
+def test_command_writes_a_table_and_pictures(cli, folder):
+    done = cli("study", FOUR_BAR, "--vary", "a=30mm:70mm:3", "--csv", "a.csv", "--plot", "a.svg")
+    assert "cannot turn fully" in done.out and "transmission(B)" in done.out
+    rows = list(csv.DictReader((folder / "a.csv").read_text().splitlines()))
+    assert [row["range(B.x)"] and round(float(row["range(B.x)"]), 9) for row in rows] == [0.072, 0.12, ""]
+    assert "no value" in (folder / "a.svg").read_text()
+    assert sorted(path.name for path in folder.iterdir()) == ["a.csv", "a.svg"]
+    grid = ["--vary", "a=20:70:8", "--vary", "c=70:90:8", "-m", "range(B.x)"]
+    assert "greatest range(B.x)" in cli("study", FOUR_BAR, *grid, "--plot", "b.svg").out
+    assert cli("study", FOUR_BAR, "--vary", "a=70", "-m", "max(B.x)", "--json").json["measures"] == {"max(B.x)": [None]}
+
+
+def test_more_parameters_give_a_panel_each():
+    found = study(lw.example("four_bar"), {"a": [30, 35], "b": [110, 120], "c": [80, 90]}, "max(B.y)")
+    assert [axes.get_xlabel() for axes in found.plot().axes] == ["a (mm)", "b (mm)", "c (mm)"]
+
+
+@pytest.mark.parametrize(
+    ("options", "words"),
+    [
+        (["--vary", "q=1:2:3"], "no parameter 'q'"),
+        (["--vary", "a"], "as in --vary"),
+        (["--vary", "a=30mm:50mm"], "FIRST:LAST:COUNT"),
+        (["--vary", "a=30mm:50mm:1"], "from 2"),
+        (["--vary", "a=30kg:50kg:3"], "a length is needed"),
+        (["--vary", "a=1", "--vary", "a=2"], "each parameter once"),
+        (["--vary", "a=1:2:2000", "--vary", "b=1:2:2000"], "1,000,000 designs"),
+        (["--vary", "a=30", "-m", "B.x"], "a measure is one number"),
+        (["--vary", "a=30", "-m", "peek(B.x)"], "Did you mean 'peak'"),
+        (["--vary", "a=30", "-m", "max(transmission(B))"], "already one number"),
+        (["--vary", "a=30", "-m", "transmission(O2)"], "not a pin between two moving links"),
+        (["--vary", "a=30", "-m", "transmission(2*a)"], "name of a moving pin"),
+        (["--vary", "a=30", "-m", "at(B.x, 30)"], "needs its unit"),
+        (["--vary", "a=30", "--duration", "1 s", "--static"], "one or the other"),
+        (["--vary", "a=30", "--drive", "engine"], "no drive 'engine'"),
+        (["--vary", "a=30", "--workers", "0"], "workers must be"),
+        (["--vary", "a=30", "--plot", "a.txt"], "chooses the format"),
+        (["--vary", "a=30", "--csv", FOUR_BAR], "the model file itself"),
+    ],
+)
+def test_a_wrong_call_says_what_to_do(cli, options, words):
+    outcome = cli("study", FOUR_BAR, *options)
+    assert outcome.status == 2 and words in outcome.err
