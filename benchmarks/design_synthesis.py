@@ -5,14 +5,17 @@
 Every answer is scored in the same way, by code that neither package uses: the RMS distance from the points to the
 answer's coupler curve, over the larger side of the true curve's bounding box. The target is 0.5% in under 20 s.
 
-pylinkage's `path_generation` is for three to five points, and its search grows sixfold with each further one. So it gets
-five of the twelve. Its other way to a path is a general optimiser on its own simulation, which gets all twelve.
+pylinkage is run in both of its ways. `path_generation` is for three to five points, and its search grows sixfold with
+each further one, so it gets five of the twelve. Its other way is SciPy's differential evolution on its compiled
+simulation: that gets all twelve for 20 s, with the pivots free too, and need not keep the points in order.
 """
 
 import argparse
 import time
+import warnings
 
 import numpy as np
+from scipy.optimize import differential_evolution
 
 import linkwright as lw
 from linkwright.design.synthesis.path import synthesize_path
@@ -54,17 +57,12 @@ def with_linkwright(points):
     return [motion["P.x"] + 1j * motion["P.y"]]
 
 
-def curves_of(linkage, steps):
-    """The path of a pylinkage linkage's last joint, over one turn."""
-    loci = np.array([[pose[-1] for pose in linkage.step(iterations=steps)]], dtype=float)[0]
-    return loci[:, 0] + 1j * loci[:, 1]
-
-
 def with_precision_points(points):
     from pylinkage.synthesis import path_generation
 
     five = points[[0, 2, 5, 7, 10]]
-    found = path_generation([(z.real, z.imag) for z in five], require_crank_rocker=True)
+    with warnings.catch_warnings(action="ignore"):  # that five points are slow
+        found = path_generation([(z.real, z.imag) for z in five], require_crank_rocker=True)
     curves = []
     for each in found.raw_solutions:
         O2, O4, A, B, P = (
@@ -84,6 +82,54 @@ def with_precision_points(points):
     return curves
 
 
+def with_evolution(points, seconds=20.0):
+    from pylinkage.actuators import Crank
+    from pylinkage.components import Ground
+    from pylinkage.dyads import FixedDyad, RRRDyad
+    from pylinkage.simulation import Linkage
+
+    def linkage(x):
+        """In sizes of the points. The lengths are those of a crank-rocker, whatever x is."""
+        O2, d = points.mean() + size * complex(x[0], x[1]), size * np.exp(x[2])
+        a = d * x[4]
+        total, difference = (d + a) * (1 + x[5]), (d - a) * x[6]
+        lengths = a, (total + difference) / 2, (total - difference) / 2
+        return O2, O2 + d * np.exp(1j * x[3]), *lengths, size * complex(x[7], x[8]), np.sign(x[9])
+
+    def misfit(x):
+        O2, O4, a, b, c, point, branch = linkage(x)
+        (B,) = coupler_curve(O2, O4, a, b, c, b, branch, np.zeros(1))
+        pivots = Ground(O2.real, O2.imag), Ground(O4.real, O4.imag)
+        crank = Crank(pivots[0], a, angular_velocity=2 * np.pi / 60)
+        pin = RRRDyad(crank.output, pivots[1], b, c, x=B.real, y=B.imag)
+        tracer = FixedDyad(crank.output, pin, abs(point), np.angle(point))
+        path = Linkage([*pivots, crank, pin, tracer]).step_fast(61)[:, -1] @ [1, 1j]
+        return distance(points, path) if np.isfinite(path).all() else 1e3 * size
+
+    def is_time_up(intermediate_result):
+        return time.process_time() > deadline
+
+    size = max(np.ptp(points.real), np.ptp(points.imag))
+    bounds = [
+        (-4, 4),
+        (-4, 4),
+        (-1, 2),
+        (-np.pi, np.pi),
+        (0.1, 0.95),
+        (0.01, 3),
+        (-0.99, 0.99),
+        (-4, 4),
+        (-4, 4),
+        (-1, 1),
+    ]
+    misfit(np.full(10, 0.5))
+    deadline = time.process_time() + seconds
+    found = differential_evolution(
+        misfit, bounds, maxiter=10**6, popsize=8, tol=0, seed=0, polish=False, callback=is_time_up
+    )
+    return [coupler_curve(*linkage(found.x), TURN)]
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--curves", type=int, default=20)
@@ -93,7 +139,7 @@ def main():
     options = parser.parse_args()
     methods = {"Linkwright": with_linkwright}
     if not options.no_peer:
-        methods |= {"pylinkage, five points": with_precision_points}
+        methods |= {"pylinkage, five points": with_precision_points, "pylinkage, evolution": with_evolution}
     random, results = np.random.default_rng(options.seed), {name: [] for name in methods}
     for number in range(1, options.curves + 1):
         linkage, angles = random_crank_rocker(random), np.sort(random.random(12))
@@ -111,14 +157,13 @@ def main():
             sep="   ",
             flush=True,
         )
-    print(
-        "\n| method | within 0.5% | median error | worst error | median time | longest time |\n|---|---|---|---|---|---|"
-    )
+    print("\n| method | within 0.5% | no answer | median error of answers | median time | longest time |")
+    print("|---|---|---|---|---|---|")
     for name, found in results.items():
         errors, seconds = 100 * np.array(found)[:, 0], np.array(found)[:, 1]
         print(
-            f"| {name} | {(errors <= 0.5).sum()} of {len(errors)} | {np.median(errors):.2g}% | {errors.max():.2g}% "
-            f"| {np.median(seconds):.1f} s | {seconds.max():.1f} s |"
+            f"| {name} | {(errors <= 0.5).sum()} of {len(errors)} | {np.isinf(errors).sum()} "
+            f"| {np.median(errors[np.isfinite(errors)]):.2g}% | {np.median(seconds):.1f} s | {seconds.max():.1f} s |"
         )
 
 

@@ -38,7 +38,7 @@ def test_conditions_and_bounds():
 
 
 def test_conditions_that_cannot_be_met():
-    with pytest.raises(lw.AnalysisError, match='"range\\(B.x\\) >= 1 m" has 200 mm on its left'):
+    with pytest.raises(lw.AnalysisError, match='>= 1 m" has 200 mm on its left'):
         optimize(
             slider_crank(e="0 mm"), minimize="r", conditions="range(B.x) >= 1 m", bounds={"r": [10, 100]}, starts=1
         )

@@ -77,14 +77,26 @@ MOTIONS = ["max(P.y - initial(P.y))", "min(rate(P.x, crank.angle))", "rms(P.ay)"
 CASES = {
     "cycle": (loaded_four_bar, [*FORCES, *MOTIONS, "max(crank.angle*P.y)", "at(coupler.alpha, end)"], {}),
     "range": (lambda: loaded_four_bar(drives=STROKE), ["rms(motor.effort)", "max(P.x)", "first(P.y)"], {}),
-    "start": (lambda: loaded_four_bar(start={"P.y": "u + 0.03"}), ["mean(motor.effort)", "first(B.x)"], {"static": True}),
+    "start": (
+        lambda: loaded_four_bar(start={"P.y": "u + 0.03"}),
+        ["mean(motor.effort)", "first(B.x)"],
+        {"static": True},
+    ),
     "friction": (lambda: loaded_four_bar(joints=RUBBING), ["rms(motor.effort)"], {"start": "end", "stop": 3.0}),
-    "held drives": (lambda: with_parameter("excavator", "points", "C3", 1), ["peak(lift.effort)"], {"drive": "curl", "start": 1.2, "stop": 1.4}),
+    "held drives": (
+        lambda: with_parameter("excavator", "points", "C3", 1),
+        ["peak(lift.effort)"],
+        {"drive": "curl", "start": 1.2, "stop": 1.4},
+    ),
     "spatial": (lambda: with_parameter("rssr", "points", "Q", 2), ["range(output.angle)", "peak(output.alpha)"], {}),
-    "screw": (lambda: with_parameter("screw_jack", "joints", "thread", "lead"), ["last(T.z)", "mean(motor.effort)"], {}),
+    "screw": (
+        lambda: with_parameter("screw_jack", "joints", "thread", "lead"),
+        ["last(T.z)", "mean(motor.effort)"],
+        {},
+    ),
     "structure": (lambda: with_parameter("truss", "points", "C", 1), ["brace.tension"], {}),
     "leverage": (lambda: lw.example("leverage"), ["range(leverage)", "max(travel)"], {}),
-}  # fmt: skip
+}
 
 
 @pytest.mark.parametrize("case", CASES)

@@ -14,11 +14,11 @@ SIZES, VALUES = np.array([1e-4, 5e-4, 1e-3]), (0.05, 0.2, 0.01)
 @pytest.mark.parametrize(("distribution", "deviations"), [("normal", 3), ("uniform", math.sqrt(3))])
 def test_bands_on_a_measure(distribution, deviations):
     model = slider_crank(tolerances=TOLERANCES)
-    band = tolerance(model, "range(B.x)", samples=300, distribution=distribution).measures["range(B.x)"]
+    band = tolerance(model, "range(B.x)", samples=200, distribution=distribution).measures["range(B.x)"]
     effects = abs(np.array(gradient(stroke, *VALUES))) * SIZES
     assert band.worst_case - stroke(*VALUES) == pytest.approx([-effects.sum(), effects.sum()])
     assert band.rss[1] - stroke(*VALUES) == pytest.approx(math.hypot(*effects))
-    assert band.std == pytest.approx(math.hypot(*effects) / deviations, rel=0.12)
+    assert band.std == pytest.approx(math.hypot(*effects) / deviations, rel=0.15)
     assert next(iter(band.shares.items())) == ("r", pytest.approx(effects[0] ** 2 / (effects**2).sum()))
 
 

@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from linkwright.design.tolerance import Band, Tolerances
 
 _MOST_ROWS = 60
+_POOR_FIT = 0.02
 _POOR_TRANSMISSION = math.radians(30)
 
 
@@ -172,6 +173,8 @@ def describe_synthesis(result: Synthesis, paths: Sequence[Path]) -> str:
     title = f"{plural(len(result), 'four-bar')} for {plural(result.target.shape[1], what)}"
     title += f", which span {model.units.show(result.size, dimension, 4)}"
     notes = []
+    if result[0].error > _POOR_FIT * result.size:
+        notes.append("That is a poor fit. Check the order of the rows, ease the limits, or ask less of a four-bar.")
     if result[0].transmission_angle < _POOR_TRANSMISSION:
         notes.append(
             'Under about 30 deg a linkage carries load poorly. For a better angle, try --min-transmission "35 deg".'

@@ -155,16 +155,23 @@ def _search(points: Points, cosine: float, ratio: float, seed: int, progress: Pr
     each = _drawn(points[some], cosine, np.random.default_rng(seed))
     each = each[np.argsort(fit.cost(each))]
     for number, (kept, steps) in enumerate(_ROUNDS, 1):
+        each = _survivors(each, kept, cosine, apart=0.0 if number < 3 else 0.05 if len(points) > 9 else 0.2)
         if number == len(_ROUNDS) and len(some) < len(points):
-            fit, each = _Fit(points, ratio), each[np.arange(min(len(each.shape), 200))]
+            fit = _Fit(points, ratio)
             each.angles = np.array([np.interp(distance, distance[some], angles) for angles in each.angles])
-        if number > 2:  # copies of one design would crowd out the others
-            apart = 0.05 if len(points) > 9 else 0.2
-            each = each[np.array(four_bar.distinct(np.arange(len(each.shape)), _features(each), kept, apart))]
-        each = fit.improve(each[np.arange(min(kept, len(each.shape)))], steps)
+        each = fit.improve(each, steps)
         if progress is not None:
             progress(number / len(_ROUNDS))
     return each
+
+
+def _survivors(each: _Linkages, count: int, cosine: float, apart: float) -> _Linkages:
+    """The best of those held to each transmission angle, which are not copies of one another."""
+    chosen: list[int] = []
+    for limit in np.unique(each.cosine):
+        order, share = np.flatnonzero(each.cosine == limit), round(count * (0.7 if limit == cosine else 0.15))
+        chosen += four_bar.distinct(order, _features(each), share, apart) if apart else order[:share].tolist()
+    return each[np.array(chosen, dtype=np.int64)]
 
 
 def _features(each: _Linkages) -> np.ndarray:
