@@ -218,10 +218,12 @@ RAIL = 'joints.rail = {type="slot", bodies=["ground", "rod"], through=[1.2, 0], 
         (PENDULUM + 'loads.rub = { on = "rod.angle", effort = "-sign(rod.omega)" }', "friction .* in rub"),
         (PENDULUM + 'loads.echo = { at = "P", force = ["0.1*rod.O.fx", 0] }', r"depend on forces .*loads.echo"),
         (PENDULUM + 'loads.bad = { at = "P", force = ["sqrt(0.1 - t)", 0] }', r"t = 0\.1 s.*no value"),
+        (SLOPE + '[drives.cam]\non = "C.x"\nmotion = "abs(t - 0.1)"', "speed jumps"),
+        (PENDULUM.replace('ground.points = ["O"]', 'ground.points = ["O", "P"]').partition("start")[0], "all fixed"),
         (SLOPE + '[loads.lift]\nat = "C"\nforce = [0, "72*t"]', "lift-off, which joints.tread"),
         (SLOPE + '[start]\n"C.y" = 1', "open, as tread"),
     ],
-    ids=["stop", "friction", "sign", "reading", "no value", "lift-off", "open"],
+    ids=["stop", "friction", "sign", "reading", "no value", "jump", "fixed", "lift-off", "open"],
 )
 def test_what_the_method_does_not_cover_is_refused_by_name(text, words):
     with pytest.raises(lw.AnalysisError, match=words):

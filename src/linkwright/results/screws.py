@@ -84,7 +84,7 @@ class Screw:
 def describe_screw(screw: Screw) -> str:
     model, columns = screw.motion.model, []
     extent = max(abs(x) for place in model.mechanism.sketch.values() for x in model.evaluate(*place))
-    rounding = {dim.LENGTH: 1e-11 * extent, _PITCH: 1e-11 * extent, dim.NUMBER: 1e-11}
+    rounding = {dim.LENGTH: 1e-11 * extent, _PITCH: 1e-11 * extent, dim.NUMBER: 1e-11, dim.ANGLE: 1e-13}
     for name, (values, dimension) in screw._table.items():
         unit, size = model.units.unit_for(dim.LENGTH if dimension == _PITCH else dimension)
         cells = [number(0.0 if abs(x) < rounding.get(dimension, 0.0) else x, size) for x in values.tolist()]

@@ -164,7 +164,8 @@ class _Run:
         after = nodes[-1].state
         if not np.isfinite(series).all():
             raise self._stuck()
-        if abs(after.v - np.split(solver.y, 2)[1]).max() > 1e-3 * (abs(after.v).max() + self.linkage.size):
+        jump = abs(after.v - np.split(solver.y, 2)[1]).max() / (abs(after.v).max() + self.linkage.size)
+        if jump > max(1e-6, 1e3 * self.tolerance):
             raise refusal(f"a drive or constraint whose speed jumps, as one does near t = {after.t:.4g} s")
         self.now, self.a = nodes[-1], a[-1]
         self.angles = self.now.pose.angles()

@@ -34,16 +34,19 @@ def check_scope(model: Model) -> None:
 
 
 def _beyond(model: Model) -> Iterator[str]:
-    mechanism, frictions = model.mechanism, system_of(model).forces.frictions
+    mechanism, system = model.mechanism, system_of(model)
     if len(mechanism.bodies) > MOST_BODIES + 1:
         yield f"more than {MOST_BODIES} moving bodies"
+    if not system.q:
+        yield "a model whose points are all fixed to the ground"
     yield from (f"stops (stops.{name})" for name in mechanism.stops)
     for name, joint in mechanism.joints.items():
         if joint.type not in _PAIRS:
             yield f"{joint.type} joints (joints.{name})"
         if model.evaluate(joint.friction)[0]:
             yield f"friction (joints.{name})"
-    yield from (f"friction (the sign of a velocity in {each.name})" for each in frictions if each.is_sign)
+    signs = [each.name for each in system.forces.frictions if each.is_sign]
+    yield from (f"friction (the sign of a velocity in {name})" for name in signs)
     for name, load in mechanism.loads.items():
         if load.size is None:
             yield f"unknown loads (loads.{name})"
