@@ -7,7 +7,6 @@ import numpy as np
 import pytest
 
 import linkwright as lw
-from linkwright.analyses.screws import screw
 
 
 def place(motion, point):
@@ -29,7 +28,7 @@ def with_drive(name, **drive):
 
 def assert_on_crank_and_rocker_lines(motion):
     expected = meeting(*(place(motion, point) for point in ("O2", "A", "O4", "B")))
-    assert screw(motion, "coupler").center == pytest.approx(expected, rel=1e-8, abs=1e-10)
+    assert lw.screw(motion, "coupler").center == pytest.approx(expected, rel=1e-8, abs=1e-10)
 
 
 @pytest.mark.parametrize("drive", [{"speed": "60 rpm"}, {"speed": "-3 rpm"}, {}])
@@ -55,7 +54,9 @@ def test_the_centre_holds_at_limit_positions():
 def test_kennedys_three_centres_are_in_line():
     motion = lw.sweep(lw.example("jansen"), steps=7)
     bodies = list(motion.model.mechanism.bodies)[:6]
-    centers = {pair: screw(motion, pair[0], relative_to=pair[1]).center for pair in itertools.combinations(bodies, 2)}
+    centers = {
+        pair: lw.screw(motion, pair[0], relative_to=pair[1]).center for pair in itertools.combinations(bodies, 2)
+    }
     for trio in itertools.combinations(bodies, 3):
         P, Q, R = (centers[pair] for pair in itertools.combinations(trio, 2))
         size = max(np.abs([P, Q, R]).max(), 1e-3)
@@ -64,13 +65,13 @@ def test_kennedys_three_centres_are_in_line():
 
 def test_a_rocker_at_the_end_of_its_swing_still_turns_about_its_pivot():
     dead = math.acos((160**2 + 100**2 - 80**2) / (2 * 160 * 100))
-    found = screw(lw.sweep(lw.example("four_bar"), at=dead + np.array([0, 1e-13, 1e-9, 1e-7, 1e-3])), "rocker")
+    found = lw.screw(lw.sweep(lw.example("four_bar"), at=dead + np.array([0, 1e-13, 1e-9, 1e-7, 1e-3])), "rocker")
     assert found.omega[0] == pytest.approx(0, abs=1e-13)
     assert found.center == pytest.approx(np.tile([0.1, 0], (5, 1)), abs=1e-8)
 
 
 def test_a_piston_translates_at_dead_centre_too():
-    found = screw(lw.sweep(lw.example("slider_crank"), at=[math.asin(0.02 / 0.25), 1, 4]), "piston")
+    found = lw.screw(lw.sweep(lw.example("slider_crank"), at=[math.asin(0.02 / 0.25), 1, 4]), "piston")
     assert np.isnan(found.center).all()
     assert np.isinf(found.pitch).all()
     assert found.direction == pytest.approx(np.array([[-1, 0, 0], [-1, 0, 0], [1, 0, 0]]))
@@ -78,36 +79,36 @@ def test_a_piston_translates_at_dead_centre_too():
 
 def test_a_parallelograms_coupler_translates_through_its_change_points():
     motion = lw.sweep(lw.example("parallelogram"), start=-math.pi, stop=math.pi, steps=24)
-    assert np.isinf(screw(motion, "coupler").pitch).all()
+    assert np.isinf(lw.screw(motion, "coupler").pitch).all()
 
 
 def test_a_rolling_wheel_turns_about_its_contact_and_its_centrode_is_its_rim():
     motion = lw.simulate(lw.example("wheel"), duration=1, steps=5)
-    assert screw(motion, "wheel").center == pytest.approx(np.column_stack([motion["C.x"], np.zeros(6)]), abs=1e-10)
-    on_wheel = screw(motion, "wheel", frame="wheel").center @ [1, 1j] - 0.3j
+    assert lw.screw(motion, "wheel").center == pytest.approx(np.column_stack([motion["C.x"], np.zeros(6)]), abs=1e-10)
+    on_wheel = lw.screw(motion, "wheel", frame="wheel").center @ [1, 1j] - 0.3j
     assert on_wheel == pytest.approx(-0.3j * np.exp(-1j * motion["wheel.angle"]))
 
 
 def test_gears_turn_about_their_pitch_point():
     motion = lw.sweep(lw.example("planetary"), at=[0, 1, 2])
-    assert screw(motion, "planet", relative_to="sun").center == pytest.approx(0.4 * place(motion, "P"))
-    assert screw(motion, "planet").center == pytest.approx(1.6 * place(motion, "P"))
+    assert lw.screw(motion, "planet", relative_to="sun").center == pytest.approx(0.4 * place(motion, "P"))
+    assert lw.screw(motion, "planet").center == pytest.approx(1.6 * place(motion, "P"))
 
 
 @pytest.mark.parametrize("speed", [30, -30])
 def test_a_screw_joints_pitch_is_its_lead(speed):
     motion = lw.sweep(lw.example("screw_jack", speed=f"{speed} rpm"), steps=5)
-    found = screw(motion, "spindle", at="H")
+    found = lw.screw(motion, "spindle", at="H")
     assert found.pitch == pytest.approx(0.008 / math.tau)
     assert found.direction == pytest.approx(np.tile([0, 0, math.copysign(1, speed)], (6, 1)))
     assert found.axis_point == pytest.approx(place(motion, "T"))
     assert found.velocity == pytest.approx(np.column_stack([motion[f"H.v{x}"] for x in "xyz"]))
-    assert screw(motion, "ground", relative_to="spindle").pitch == pytest.approx(found.pitch)
+    assert lw.screw(motion, "ground", relative_to="spindle").pitch == pytest.approx(found.pitch)
 
 
 def test_neighbours_in_a_spatial_loop_turn_about_their_hinge():
     motion = lw.sweep(lw.example("bennett"), steps=7)
-    found = screw(motion, "link2", relative_to="link1", at=[1, "2 m", 3], frame="link1")
+    found = lw.screw(motion, "link2", relative_to="link1", at=[1, "2 m", 3], frame="link1")
     axis, B = np.array([0.604022773555054, -0.219846310392954, 0.766044443118978]), place(motion, "B")[0]
     assert found.pitch == pytest.approx(0, abs=1e-11)
     assert found.omega == pytest.approx(np.outer(motion["j2.omega"], axis))
@@ -116,8 +117,8 @@ def test_neighbours_in_a_spatial_loop_turn_about_their_hinge():
 
 def test_screws_add_around_a_loop_and_keep_their_pitch_from_point_to_point():
     motion = lw.sweep(lw.example("bennett"), steps=7)
-    parts = [screw(motion, a, relative_to=b, at="C") for a, b in [("link1", "ground"), ("link2", "link1")]]
-    whole, elsewhere = screw(motion, "link2", at="C"), screw(motion, "link2", at="A")
+    parts = [lw.screw(motion, a, relative_to=b, at="C") for a, b in [("link1", "ground"), ("link2", "link1")]]
+    whole, elsewhere = lw.screw(motion, "link2", at="C"), lw.screw(motion, "link2", at="A")
     assert whole.velocity == pytest.approx(parts[0].velocity + parts[1].velocity)
     assert whole.velocity == pytest.approx(np.column_stack([motion[f"C.v{x}"] for x in "xyz"]))
     assert whole.pitch == pytest.approx(elsewhere.pitch)
@@ -127,7 +128,7 @@ def test_screws_add_around_a_loop_and_keep_their_pitch_from_point_to_point():
 
 
 def test_bodies_that_move_as_one_have_no_centre():
-    found = screw(lw.sweep(lw.example("truss")), "brace")
+    found = lw.screw(lw.sweep(lw.example("truss")), "brace")
     assert np.isnan([*found.center[0], *found.direction[0], *found.pitch]).all()
     assert found.omega.tolist() == [[0, 0, 0]]
 
@@ -144,7 +145,7 @@ def test_bodies_that_move_as_one_have_no_centre():
 )
 def test_wrong_calls(keys, words):
     with pytest.raises(lw.ModelError, match=words):
-        screw(lw.sweep(lw.example("four_bar"), at=0), **keys)
+        lw.screw(lw.sweep(lw.example("four_bar"), at=0), **keys)
 
 
 def test_the_command(cli, folder):

@@ -6,7 +6,6 @@ import numpy as np
 import pytest
 
 import linkwright as lw
-from linkwright.analyses.modes import modes
 
 g = 9.81
 
@@ -26,7 +25,7 @@ def omegas(result):
 
 
 def test_a_damped_oscillator():
-    result = modes(lw.example("oscillator"))
+    result = lw.modes(lw.example("oscillator"))
     (mode,) = result.modes
     assert result.pose["P.x"] == pytest.approx(0.5, abs=1e-14)
     assert mode.eigenvalue == pytest.approx(complex(-0.25, math.sqrt(25 - 0.25**2)), rel=1e-13)
@@ -35,17 +34,17 @@ def test_a_damped_oscillator():
 
 
 def test_critical_and_very_heavy_damping():
-    critical = modes(lw.example("oscillator", c="20 N*s/m"))
+    critical = lw.modes(lw.example("oscillator", c="20 N*s/m"))
     assert np.array(critical.eigenvalues) == pytest.approx(np.array([[-5, 0], [-5, 0]]), abs=1e-6)
     assert critical.frequencies == []
-    heavy = modes(lw.example("oscillator", m="1 g", k="10 kN/m", c="200 kN*s/m"))
+    heavy = lw.modes(lw.example("oscillator", m="1 g", k="10 kN/m", c="200 kN*s/m"))
     assert [mode.eigenvalue for mode in heavy.modes] == pytest.approx([-0.05, -2e8], rel=1e-6)
 
 
 @pytest.mark.parametrize("length", [1e-4, 2, 500])
 @pytest.mark.parametrize("degrees", [0, 30, 90, -90])
 def test_a_pendulum_hangs(degrees, length):
-    result = modes(pendulum(degrees, length=length))
+    result = lw.modes(pendulum(degrees, length=length))
     assert result.pose["P.y"] == pytest.approx(-length)
     assert result.pose["rod.O.fy"] == pytest.approx(3 * g)
     assert omegas(result) == pytest.approx([math.sqrt(1.5 * g / length)], rel=1e-12)
@@ -54,7 +53,7 @@ def test_a_pendulum_hangs(degrees, length):
 
 @pytest.mark.parametrize("degrees", [180, 160])
 def test_the_nearest_equilibrium_may_be_unstable(degrees):
-    result = modes(pendulum(degrees))
+    result = lw.modes(pendulum(degrees))
     assert [mode.eigenvalue for mode in result.modes] == pytest.approx(math.sqrt(0.75 * g) * np.array([1, -1]))
     assert (result.stability, result.frequencies) == ("unstable", [])
 
@@ -66,7 +65,7 @@ def test_a_double_pendulums_shapes():
         bodies={"ground": {"points": ["O"]}, "upper": {"points": ["O", "A"]}, "lower": {"points": ["A", "B"]}},
         masses={"A": 1, "B": 1},
     )
-    result, root = modes(model), math.sqrt(2)
+    result, root = lw.modes(model), math.sqrt(2)
     assert omegas(result) == pytest.approx([math.sqrt(g * (2 - root)), math.sqrt(g * (2 + root))], rel=1e-12)
     assert [m.shape["lower.angle"] / m.shape["upper.angle"] for m in result.modes] == pytest.approx([root, -root])
 
@@ -80,7 +79,7 @@ def test_a_double_pendulums_shapes():
 
 
 def test_a_quarter_cars_sag_and_frequencies():
-    result = modes(lw.example("quarter_car"))
+    result = lw.modes(lw.example("quarter_car"))
     assert result.pose["sag"] == pytest.approx(300 * g / 20e3 + 340 * g / 200e3, rel=1e-12)
     assert result.pose["strut.effort"] == pytest.approx(300 * g)
     roots = np.roots(
@@ -90,7 +89,7 @@ def test_a_quarter_cars_sag_and_frequencies():
 
 
 def test_an_overloaded_car_rests_on_its_bump_stop():
-    result = modes(lw.example("quarter_car", sprung="800 kg"))
+    result = lw.modes(lw.example("quarter_car", sprung="800 kg"))
     assert result.pose["bump.effort"] == pytest.approx(800 * g - 20e3 * 0.25)
     assert omegas(result) == pytest.approx([math.sqrt(200e3 / 840)])
     assert "rests on bump" in result.notes[0]
@@ -103,7 +102,7 @@ def test_a_stop_that_is_met_on_the_way_lets_go():
         springs={"x": {"on": "P.x", "stiffness": 100, "free": 1}, "y": {"on": "P.y", "stiffness": 1, "free": 1}},
         stops={"hill": {"on": "P.y - P.x^2 + 0.3*sin(3*P.x)*P.x", "min": -0.02}},
     )
-    result = modes(model)
+    result = lw.modes(model)
     assert (result.pose["P.x"], result.pose["P.y"]) == pytest.approx((1, 1))
     assert omegas(result) == pytest.approx([1, 10])
 
@@ -112,7 +111,7 @@ def test_a_swing_arms_sag_and_leverage():
     model = pendulum(
         90, 'springs.coil = { on = "P.y", stiffness = 100, free = 0 }\noutputs.lever = "rate(P.y, rod.angle)"'
     )
-    result, drop = modes(model), 1.5 * g / 100
+    result, drop = lw.modes(model), 1.5 * g / 100
     reach = math.sqrt(4 - drop**2)
     assert (result.pose["P.y"], result.pose["lever"]) == pytest.approx((-drop, reach), rel=1e-12)
     assert omegas(result) == pytest.approx([math.sqrt(100 * reach**2 / 4)], rel=1e-12)
@@ -121,7 +120,7 @@ def test_a_swing_arms_sag_and_leverage():
 def test_a_plank_on_three_cranks_has_redundant_constraints():
     keys = lw.example("three_cranks").to_dict()
     keys["points"] |= {f"A{i + 1}": [2 * i + 0.3, -0.4] for i in range(3)}
-    result = modes(lw.Model(**keys | {"drives": None}))
+    result = lw.modes(lw.Model(**keys | {"drives": None}))
     assert omegas(result) == pytest.approx([math.sqrt(g / 0.5)], rel=1e-12)
     assert math.isnan(result.pose["second.tension"])
     assert result.to_dict()["pose"]["second.tension"] is None
@@ -129,7 +128,7 @@ def test_a_plank_on_three_cranks_has_redundant_constraints():
 
 def test_a_closed_loop_swings_as_a_run_does():
     keys = lw.example("falling_rocker").to_dict()
-    result = modes(lw.Model(**keys | {"start": {"crank.angle": "-90 deg"}}))
+    result = lw.modes(lw.Model(**keys | {"start": {"crank.angle": "-90 deg"}}))
     (omega,), rest = omegas(result), result.pose["crank.angle"]
     start = {"crank.angle": f"{rest} rad", "crank.omega": "1e-6 rad/s"}
     run = lw.simulate(lw.Model(**keys | {"start": start}), duration=5, steps=20, tolerance=1e-15)
@@ -138,12 +137,12 @@ def test_a_closed_loop_swings_as_a_run_does():
 
 def test_a_spring_with_no_slope_at_rest_gives_no_frequency():
     ball = {"points": {"P": [0, 0]}, "bodies": {"ball": {"points": ["P"], "mass": 2}}}
-    result = modes(lw.Model(**ball, springs={"cubic": {"on": "P.x", "effort": "-(P.x - 1)^3"}}))
+    result = lw.modes(lw.Model(**ball, springs={"cubic": {"on": "P.x", "effort": "-(P.x - 1)^3"}}))
     assert (result.pose["P.x"], result.modes, result.zeros) == (pytest.approx(1), [], 4)
 
 
 def test_a_spring_unwinds_many_turns():
-    result = modes(pendulum(0, 'springs.coil = { on = "rod.angle", stiffness = 400, free = "15.25 turn" }'))
+    result = lw.modes(pendulum(0, 'springs.coil = { on = "rod.angle", stiffness = 400, free = "15.25 turn" }'))
     assert result.pose["rod.angle"] == pytest.approx(15.25 * math.tau)
     assert omegas(result) == pytest.approx([math.sqrt((400 - 3 * g) / 4)])
 
@@ -159,7 +158,9 @@ def test_a_door_on_two_tilted_hinges():
         },
         joints={"low": hinge | {"at": "A"}, "high": hinge | {"at": "B"}},
     )
-    assert omegas(modes(model)) == pytest.approx([math.sqrt(20 * g * math.sin(0.1) * 0.5 / (2 + 20 * 0.25))], rel=1e-12)
+    assert omegas(lw.modes(model)) == pytest.approx(
+        [math.sqrt(20 * g * math.sin(0.1) * 0.5 / (2 + 20 * 0.25))], rel=1e-12
+    )
 
 
 def wheel(**keys):
@@ -170,30 +171,30 @@ def wheel(**keys):
 
 
 def test_a_wheel_rolls_to_its_equilibrium_without_slipping():
-    result = modes(wheel(gravity=[3, -9], springs={"coil": {"on": "C.x", "stiffness": 6, "free": 0}}))
+    result = lw.modes(wheel(gravity=[3, -9], springs={"coil": {"on": "C.x", "stiffness": 6, "free": 0}}))
     assert (result.pose["C.x"], result.pose["wheel.angle"]) == pytest.approx((2, -2 / 0.3), rel=1e-11)
     assert np.array(result.eigenvalues) == pytest.approx(np.array([[0, 1], [0, -1]]))
 
 
 def test_an_eccentric_wheel_rocks():
-    result = modes(wheel(gravity=[0, -g], center=[0.1, 0.3]))
+    result = lw.modes(wheel(gravity=[0, -g], center=[0.1, 0.3]))
     assert result.pose["C.x"] == pytest.approx(0.3 * math.pi / 2, rel=1e-11)
     assert omegas(result) == pytest.approx([math.sqrt(4 * g * 0.1 / (0.18 + 4 * 0.2**2))], rel=1e-12)
 
 
 def test_a_contact_that_would_pull_counts_as_closed():
-    result = modes(wheel(gravity=[0, g]))
+    result = lw.modes(wheel(gravity=[0, g]))
     assert result.pose["tread.normal"] == pytest.approx(-4 * g)
     assert (result.modes, result.zeros, result.stability) == ([], 2, "neutral")
     assert "tread would have to pull" in result.notes[0]
 
 
 def test_a_contact_that_starts_clear_counts_as_closed():
-    assert modes(wheel(gravity=[0, -g], start={"C.y": 1})).pose["C.y"] == pytest.approx(0.3)
+    assert lw.modes(wheel(gravity=[0, -g], start={"C.y": 1})).pose["C.y"] == pytest.approx(0.3)
 
 
 def test_gears_add_their_inertia_by_the_square_of_the_ratio():
-    result = modes(
+    result = lw.modes(
         lw.Model.from_toml("""
         points = { A = [0, 0], B = [0.4, 0] }
         joints.mesh = { type = "gear", bodies = ["small", "big"], centers = ["A", "B"], teeth = [10, 30] }
@@ -214,7 +215,7 @@ def test_a_free_dumbbell_has_ten_exact_zeros():
         bodies={"a": {"points": ["A"], "mass": 1}, "b": {"points": ["B"], "mass": 3}},
         springs={"bond": {"on": "distance(A, B)", "stiffness": 12, "free": 1}},
     )
-    result = modes(model)
+    result = lw.modes(model)
     assert result.eigenvalues[2:] == [[0, 0]] * 10
     assert (omegas(result), result.stability) == (pytest.approx([4]), "neutral")
 
@@ -225,13 +226,13 @@ def test_a_soft_mode_is_kept_beside_a_stiff_one():
         bodies={"ball": {"points": ["P"], "mass": 1}},
         springs={"x": {"on": "P.x", "stiffness": 1e10, "free": 0.1}, "y": {"on": "P.y", "stiffness": 1, "free": 30}},
     )
-    result = modes(model)
+    result = lw.modes(model)
     assert result.pose["P.y"] == pytest.approx(30)
     assert omegas(result) == pytest.approx([1, 1e5])
 
 
 def test_drag_by_the_square_of_the_speed_does_not_damp_small_motions():
-    result = modes(pendulum(20, 'loads.air = { at = "P", force = ["-P.vx*sqrt(P.vx^2 + P.vy^2)", 0] }'))
+    result = lw.modes(pendulum(20, 'loads.air = { at = "P", force = ["-P.vx*sqrt(P.vx^2 + P.vy^2)", 0] }'))
     assert [mode.eigenvalue for mode in result.modes] == pytest.approx([1j * math.sqrt(0.75 * g)])
 
 
@@ -246,7 +247,7 @@ def test_a_follower_force_flutters_at_zieglers_load():
         springs.knee = { on = "high.angle - low.angle", stiffness = 1, free = 0 }
         loads.jet = { at = "B", force = ["-P", 0], frame = "high" }
         """)
-    below, above = (modes(model.with_parameters(P=3.5 - math.sqrt(2) + change)) for change in (-1e-6, 1e-6))
+    below, above = (lw.modes(model.with_parameters(P=3.5 - math.sqrt(2) + change)) for change in (-1e-6, 1e-6))
     assert (below.stability, above.stability) == ("neutral", "unstable")
 
 
@@ -264,7 +265,7 @@ def test_a_follower_force_flutters_at_zieglers_load():
     ],
 )
 def test_what_is_left_out_is_said(extra, words):
-    result = modes(pendulum(20, extra))
+    result = lw.modes(pendulum(20, extra))
     assert [mode.eigenvalue for mode in result.modes] == pytest.approx([1j * math.sqrt(0.75 * g)])
     assert words in " ".join(result.notes)
 
@@ -275,7 +276,7 @@ def test_what_is_left_out_is_said(extra, words):
 )
 def test_models_without_modes(name, words):
     with pytest.raises(lw.AnalysisError, match=words):
-        modes(lw.example(name))
+        lw.modes(lw.example(name))
 
 
 def test_the_command(cli):

@@ -6,7 +6,6 @@ import numpy as np
 import pytest
 
 import linkwright as lw
-from linkwright.analyses.modes import modes
 
 g = 9.81
 
@@ -26,7 +25,7 @@ def roots(result):
 )
 def test_the_benchmark_bicycle(v, expected, stability):
     """Meijaard, Papadopoulos, Ruina and Schwab (2007), table 2."""
-    result = modes(lw.example("bicycle", v=v))
+    result = lw.modes(lw.example("bicycle", v=v))
     assert [mode.eigenvalue for mode in result.modes] == pytest.approx(expected, abs=1e-11)
     assert (result.stability, result.zeros, result.notes) == (stability, 6, [])
 
@@ -34,7 +33,7 @@ def test_the_benchmark_bicycle(v, expected, stability):
 def test_a_standing_bicycle_falls_as_its_published_matrices_say():
     M = np.array([[80.81722, 2.31941332208709], [2.31941332208709, 0.29784188199686]])
     K = g * np.array([[-80.95, -2.59951685249872], [-2.59951685249872, -0.80329488458618]])
-    for mode in modes(lw.example("bicycle", v=0)).modes:
+    for mode in lw.modes(lw.example("bicycle", v=0)).modes:
         shape = np.array([mode.shape["frame.rx"], mode.shape["steer.angle"]])
         assert mode.eigenvalue**2 * M @ shape == pytest.approx(-K @ shape, rel=1e-9)
 
@@ -44,14 +43,14 @@ def test_a_bicycle_whose_wheel_is_driven():
     model = lw.Model(
         **keys | {"start": None, "drives": {"pedals": {"on": "rear_hub.angle", "speed": "-50/3*1[rad/s]"}}}
     )
-    assert roots(modes(model))[1] == pytest.approx(-0.77534188219585 + 4.46486771378823j, abs=1e-10)
+    assert roots(lw.modes(model))[1] == pytest.approx(-0.77534188219585 + 4.46486771378823j, abs=1e-10)
 
 
 @pytest.mark.parametrize("share", [0.01, 0.5, 0.9999, 1.0001, 2, 50])
 def test_a_coin_is_stable_above_its_critical_speed(share):
     r = 0.012
     v = share * math.sqrt(g * r / 3)
-    result, square = modes(lw.example("upright_coin", v=v)), 0.8 * g / r - 2.4 * (v / r) ** 2
+    result, square = lw.modes(lw.example("upright_coin", v=v)), 0.8 * g / r - 2.4 * (v / r) ** 2
     expected = [math.sqrt(square), -math.sqrt(square)] if share < 1 else [1j * math.sqrt(-square)]
     assert roots(result) == pytest.approx(expected, rel=1e-8)
     assert result.stability == ("unstable" if share < 1 else "neutral")
@@ -63,7 +62,7 @@ def test_a_coin_that_rolls_in_a_circle_nods_as_a_run_does():
     spin_rate = -(5 * yaw_rate**2 * math.cos(lean) + 4 * g / r) * math.tan(lean) / (6 * yaw_rate)
     start = {"lean": f"{lean} rad", "lean_dot": 0, "yaw_dot": f"{yaw_rate} rad/s", "spin_dot": f"{spin_rate} rad/s"}
     keys = lw.example("rolling_disk").to_dict()
-    (root,) = roots(modes(lw.Model(**keys | {"start": start})))
+    (root,) = roots(lw.modes(lw.Model(**keys | {"start": start})))
     run = lw.simulate(lw.Model(**keys | {"start": start | {"lean_dot": "1e-6 rad/s"}}), duration=2, steps=20)
     assert root.real == 0
     assert run["lean_dot"] / 1e-6 == pytest.approx(np.cos(root.imag * run["t"]), abs=1e-4)
@@ -72,7 +71,7 @@ def test_a_coin_that_rolls_in_a_circle_nods_as_a_run_does():
 @pytest.mark.parametrize("spin", [40, 150, 20000])
 def test_a_sleeping_top(spin):
     A, C, weight = 4e-5 + 0.1 * 0.04**2, 7e-5, 0.1 * g * 0.04
-    found = roots(modes(lw.example("top", spin=f"{spin} rad/s")))
+    found = roots(lw.modes(lw.example("top", spin=f"{spin} rad/s")))
     expected = 1j * np.roots([A, -C * spin, weight])
     assert found == pytest.approx(sorted(expected, key=lambda z: (round(abs(z), 6), -z.real)), rel=1e-8)
 
@@ -90,7 +89,7 @@ def test_a_precessing_top_nutates():
         start={f"top.w{x}": f"{w} rad/s" for x, w in zip("xyz", omega)},
     )
     square = precession**2 - 2 * weight / A * math.cos(tilt) + (weight / A / precession) ** 2
-    result = modes(model)
+    result = lw.modes(model)
     assert roots(result) == pytest.approx([1j * math.sqrt(square)], rel=1e-10)
     assert "at 4 rad/s" in result.notes[0]
 
@@ -101,7 +100,7 @@ def test_a_precessing_top_nutates():
 def test_a_free_brick_is_unstable_about_its_middle_axis(axis, expected):
     brick = {"points": ["G"], "mass": 1, "center": "G", "inertia": [2, 3, 4]}
     model = lw.Model(points={"G": [1, 2, 3]}, bodies={"brick": brick}, start={f"brick.w{axis}": "2 rad/s", "G.vx": 0})
-    assert roots(modes(model)) == pytest.approx(expected, rel=1e-10)
+    assert roots(lw.modes(model)) == pytest.approx(expected, rel=1e-10)
 
 
 @pytest.mark.parametrize("digits", [17, 4])
@@ -114,14 +113,14 @@ def test_a_conical_pendulum_even_if_its_speed_is_rounded(digits):
         masses={"P": 1},
         start={"P.vy": round(0.6 * omega, digits)},
     )
-    result = modes(model)
+    result = lw.modes(model)
     assert roots(result) == pytest.approx([1j * omega * math.sqrt(1 + 3 * 0.64)], rel=max(1e-11, 10.0**-digits))
     assert ("not quite steady" in result.notes[0]) == (digits == 4)
 
 
 @pytest.mark.parametrize("rpm", [40, 60, 80, 300])
 def test_a_governor_opens_to_its_steady_angle(rpm):
-    result, omega = modes(lw.example("governor", speed=f"{rpm} rpm")), rpm * math.tau / 60
+    result, omega = lw.modes(lw.example("governor", speed=f"{rpm} rpm")), rpm * math.tau / 60
     cosine = min(1.0, g / (0.3 * omega**2))
     square = omega**2 * (1 - cosine**2) if cosine < 1 else g / 0.3 - omega**2
     assert result.pose["P.z"] == pytest.approx(0.4 - 0.3 * cosine, rel=1e-11)
@@ -134,8 +133,8 @@ def test_a_spinning_arm_stiffens_a_hinged_blade():
         bodies = { ground.points = ["O"], hub.points = ["O", "H"], blade = { points = ["H", "T"], mass = 3 } }
         drives.rotor = { on = "hub.angle", motion = "30*t" }
         """)
-    assert roots(modes(model)) == pytest.approx([30j * math.sqrt(1.5 * 0.2)], rel=1e-11)
-    falling = modes(lw.Model(**model.to_dict() | {"gravity": [0, -g]}))
+    assert roots(lw.modes(model)) == pytest.approx([30j * math.sqrt(1.5 * 0.2)], rel=1e-11)
+    falling = lw.modes(lw.Model(**model.to_dict() | {"gravity": [0, -g]}))
     assert falling.about == "equilibrium"
     assert "(rotor) are held still" in falling.notes[0]
 
@@ -143,7 +142,7 @@ def test_a_spinning_arm_stiffens_a_hinged_blade():
 @pytest.mark.parametrize("v", [2, -2])
 def test_a_sleigh_is_stable_with_its_blade_behind(v):
     keys = lw.example("sleigh").to_dict()
-    result = modes(lw.Model(**keys | {"start": {"K.vx": v, "sleigh.omega": 0}}))
+    result = lw.modes(lw.Model(**keys | {"start": {"K.vx": v, "sleigh.omega": 0}}))
     assert roots(result) == pytest.approx([-2 * 0.4 * v / (0.1 + 2 * 0.4**2)], rel=1e-11)
 
 
@@ -155,4 +154,4 @@ def test_a_body_at_its_terminal_speed():
         loads={"drag": {"at": "P", "force": ["-0.2*P.vx*sqrt(P.vx^2 + P.vy^2)", "-0.2*P.vy*sqrt(P.vx^2 + P.vy^2)"]}},
         start={"P.vy": -10},
     )
-    assert roots(modes(model)) == pytest.approx([-1, -2])
+    assert roots(lw.modes(model)) == pytest.approx([-1, -2])

@@ -216,7 +216,7 @@ def _caveats(linear: Linearisation, motion: Motion) -> Iterator[str]:
     if timed := [name for name, xs in resolved.items() if any(ex.kinds_of(x) & ex.TIME for x in xs)]:
         yield f"Time is held at zero in {listing(timed)}."
     if kinked := [name for name, xs in resolved.items() if name not in rubbing and _has_kink(linear, xs)]:
-        yield f"The force of {listing(kinked)} has a corner or a jump at this pose. The mean of its two slopes is used."
+        yield f"The force of {listing(kinked)} has a corner or a jump at this pose, so the modes may not hold."
 
 
 def _has_kink(linear: Linearisation, expressions: list[ex.Scalar]) -> bool:

@@ -99,6 +99,8 @@ class Linkage:
         self.slots += [(None, point) for point, owners in self.owners.items() if len(owners) > 1]
         ground = {name: self.planar(place) for name, place in self.mechanism.bodies[GROUND].points.items()}
         self.points = list(dict.fromkeys(point for _, point in self.slots if point not in ground))
+        if not self.points:
+            raise refusal("a model whose points are all fixed to the ground")
         self.coordinates = [f"{point}.{axis}" for point in self.points for axis in "xy"]
         same = np.array([[point == other for other in self.points] for _, point in self.slots])
         self.copies = np.kron(same, np.eye(2))

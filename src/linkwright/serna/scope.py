@@ -37,8 +37,6 @@ def _beyond(model: Model) -> Iterator[str]:
     mechanism, system = model.mechanism, system_of(model)
     if len(mechanism.bodies) > MOST_BODIES + 1:
         yield f"more than {MOST_BODIES} moving bodies"
-    if not system.q:
-        yield "a model whose points are all fixed to the ground"
     yield from (f"stops (stops.{name})" for name in mechanism.stops)
     for name, joint in mechanism.joints.items():
         if joint.type not in _PAIRS:
