@@ -32,7 +32,6 @@ def test_every_type_has_a_fixture():
 
 
 @each_joint
-@pytest.mark.xfail(reason="a known fault")
 def test_it_leaves_its_freedoms(name):
     result = lw.check(flight(name)[0].model)
     assert (result.mobility, result.redundant) == ((6 if FIXTURES[name].spatial else 3) + FIXTURES[name].freedoms, 0)

@@ -55,7 +55,6 @@ def test_a_random_force_gives_the_motion_that_scipy_finds(seed):
 
 
 @pytest.mark.parametrize("seed", range(20))
-@pytest.mark.xfail(reason="a known fault")
 def test_a_random_curve_has_its_slope_and_takes_its_effort(seed):
     text, x = formula(np.random.default_rng(seed + 50), ["x"]) + " + 0.1*x", np.linspace(-1, 1, 7)
     curve = function(text, ["x"])

@@ -10,7 +10,6 @@ import linkwright as lw
 PARTICLE = "points.P = [0, 0]\nbodies.ball = { points = ['P'], mass = 2 }\n"
 LEVER = "points = { O = [0, 0], A = [2, 0] }\nbodies = { ground.points = ['O'], lever.points = ['O', 'A'] }\n"
 TURNED = LEVER + "drives.motor = { on = 'lever.angle', speed = '3 rad/s' }\n"
-FAULT = pytest.mark.xfail(reason="a known fault")
 
 
 def pushed(force, speed, until):
@@ -21,9 +20,11 @@ def pushed(force, speed, until):
 @pytest.mark.parametrize(
     ("force", "impulse"),
     [
-        pytest.param("exp(-((t - 5)/0.1)^2)", 0.1 * np.sqrt(pi), marks=FAULT),
+        ("exp(-((t - 5)/0.1)^2)", 0.1 * np.sqrt(pi)),
         ("(t/10)^30", 10 / 31),
         ("sqrt(t)", 10**1.5 / 1.5),
+        ("1 + exp(-((t - 5.3)/0.001)^2)", 10 + 0.001 * np.sqrt(pi)),
+        ("tanh(200*(t - 5)) - tanh(200*(t - 5.1))", 0.2),
         ("1 + tanh(50*(t - 5))", 10),
         ("max(0, 1 - 1000*abs(t - 2))", 1e-3),
         ("max(0, 1 - 1e6*(t - 2)^2)", 4e-3 / 3),
@@ -34,7 +35,7 @@ def test_a_force_in_time_gives_its_impulse(force, impulse):
     assert_close(2 * pushed(force, 0, 10)["P.vx"], impulse)
 
 
-@pytest.mark.parametrize("force", ["-1e6*max(0, P.x - 5)", pytest.param("-1e3*max(0, P.x - 5)^1.5", marks=FAULT)])
+@pytest.mark.parametrize("force", ["-1e6*max(0, P.x - 5)", "-1e3*max(0, P.x - 5)^1.5"])
 def test_an_elastic_wall_returns_the_speed(force):
     assert_close(pushed(force, 1, 50)["P.vx"], -1, 1e-8)
 
@@ -44,7 +45,6 @@ def test_quadratic_drag_from_rest_gives_tanh(speed):
     assert_close(pushed(f"16 - P.vx*{speed}", 0, 0.7)["P.vx"], 4 * np.tanh(1.4))
 
 
-@FAULT
 @pytest.mark.parametrize("tolerance", [1e-6, 1e-8, 1e-10, 1e-12, 1e-14])
 @pytest.mark.parametrize("power", [3, 5, 7])
 def test_a_motion_whose_series_has_gaps_keeps_its_energy(power, tolerance):
@@ -60,6 +60,11 @@ def test_a_load_may_depend_on_acceleration():
 
 def test_dry_friction_by_sign_stops_a_body_and_holds_it():
     assert_close(pushed("-sign(P.vx)", 1, 5).arrays(["P.x", "P.vx", "P.ax"]), [[1], [0], [0]])
+
+
+def test_a_bump_in_a_long_flat_track_is_followed():
+    track = "constraints.track = 'P.y = 0.1*exp(-((P.x - 5.3)/0.02)^2)'\ndrives.pull.on = 'P.x'"
+    assert_close(lw.sweep(lw.Model.from_toml(PARTICLE + track), at=[5.3, 10])["P.y"], [0.1, 0])
 
 
 def test_a_spring_passes_through_its_anchor():

@@ -207,7 +207,6 @@ def test_named_events_are_found_to_full_precision():
     assert_close([at for name, at in found if name == "back"], [3 * QUARTER], 1e-12)
 
 
-@pytest.mark.xfail(reason="a known fault")
 def test_two_passages_close_together_are_both_found():
     text = PARTICLE + 'gravity = [0, -2]\nstart."P.vy" = 2\nevents.high = { on = "P.y", value = "1 - 1e-8" }'
     assert_close([event["at"] for event in run_of(text, duration=50).events], [1 - 1e-4, 1 + 1e-4])

@@ -87,7 +87,7 @@ def test_sarrus_linkage_translates():
     assert_close(motion["motor.effort"], 8 * sin(lean) * cos(lean) - 60 * sin(lean))
 
 
-@pytest.mark.xfail(reason="a known fault")
+@pytest.mark.xfail(reason="a change point among redundant constraints is placed only roughly")
 def test_change_points_in_space_are_events():
     R = Rotation.from_rotvec([0.4, 1.0, -0.7])
     corners = R.apply([[0, 0, 0], [0.6, 0.8, 0], [3.6, 0.8, 0], [3, 0, 0]])
@@ -232,7 +232,6 @@ def test_a_sequence_passes_gimbal_lock():
     assert_close(run.arrays(["a", "b", "c"]), [np.radians(20) + 0 * run["t"], run["t"], 0 * run["t"]])
 
 
-@pytest.mark.xfail(reason="a known fault")
 def test_a_driven_gimbal_turns_through_gimbal_lock():
     model = lw.Model.from_toml("""
         bodies.dish.points = { T = [1, 0, 0] }
@@ -343,7 +342,6 @@ def oar(angle):
     return H, H + 0.15 * line / np.sqrt((line**2).sum(axis=0))
 
 
-@pytest.mark.xfail(reason="a known fault")
 def test_the_rowing_machines_forces_are_those_of_virtual_work():
     motion = lw.sweep(lw.example("rowing"), steps=11)
     H, T = oar(motion["crank1.angle"] + 1e-30j)  # a complex step gives the exact slope
