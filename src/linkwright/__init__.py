@@ -9,6 +9,13 @@ if TYPE_CHECKING:
     from linkwright.analyses.screws import screw as screw
     from linkwright.analyses.simulate import simulate as simulate
     from linkwright.analyses.sweep import sweep as sweep
+    from linkwright.design.optimize import optimize as optimize
+    from linkwright.design.sensitivity import sensitivity as sensitivity
+    from linkwright.design.study import study as study
+    from linkwright.design.synthesis import synthesize_function as synthesize_function
+    from linkwright.design.synthesis import synthesize_motion as synthesize_motion
+    from linkwright.design.synthesis import synthesize_path as synthesize_path
+    from linkwright.design.tolerance import tolerance as tolerance
     from linkwright.errors import AnalysisError as AnalysisError
     from linkwright.errors import LinkwrightError as LinkwrightError
     from linkwright.errors import ModelError as ModelError
@@ -36,6 +43,13 @@ _HOMES = {
     "report": "reporting.report",
     "equations": "symbolic.equations",
     "simulate": "analyses.simulate",
+    "study": "design.study",
+    "sensitivity": "design.sensitivity",
+    "tolerance": "design.tolerance",
+    "optimize": "design.optimize",
+    "synthesize_path": "design.synthesis",
+    "synthesize_function": "design.synthesis",
+    "synthesize_motion": "design.synthesis",
     "sweep": "analyses.sweep",
 }
 __all__ = list(_HOMES)

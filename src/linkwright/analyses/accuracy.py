@@ -36,8 +36,7 @@ class Audit:
         energy, kinetic, *gaps = Sample(trajectory, step, s).values(self.states)
         work, pending = np.zeros(len(clocks)), 0.0
         if low < high and not ex.is_zero(self.power[0]):
-            with np.errstate(all="ignore"):
-                ((_, fitted),) = panels.fit(trajectory, low, high, self.power)
+            fitted = panels.fit_one(trajectory, low, high, self.power[0])
             work[1:] = np.bincount(fitted.step, (fitted.values[0] * fitted.rates) @ panels.WEIGHTS, len(clocks) - 1)
         for when, loss in trajectory.losses:
             if 0 < when <= high:  # after the end of the step that it closes

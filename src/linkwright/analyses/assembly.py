@@ -9,24 +9,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from linkwright import dimensions as dim
-from linkwright.algebra import expr as ex
-from linkwright.algebra.calculus import substitute
-from linkwright.algebra.expr import Scalar
 from linkwright.analyses.instance import Instance
-from linkwright.analyses.settling import is_closed, pull_toward, settle
-from linkwright.analyses.stepper import Stepper
+from linkwright.analyses.settling import is_closed, settle
+from linkwright.analyses.start import Plan, reach_start, slide
 from linkwright.errors import AnalysisError, listing
-from linkwright.kernel import layout as k
 from linkwright.kernel.layout import Flags, Floats
 from linkwright.model.model import Model
 from linkwright.model.parts import GROUND
-from linkwright.system.programs import PathProgram, targets
-from linkwright.system.settings import FORWARD
 from linkwright.system.sparse import scattered
-from linkwright.system.switching import liftable_rows
-from linkwright.system.system import CONSTRAINTS, System
-
-PATH_TOLERANCE = 1e-14
 
 
 @dataclass(frozen=True)
@@ -51,41 +41,6 @@ class NoAssembly(AnalysisError):
         return AnalysisError, (str(self),)
 
 
-class _Plan:
-    """What assembly needs of a system, whatever its parameters."""
-
-    def __init__(self, system: System) -> None:
-        mechanism, rows = system.mechanism, system.rows
-        welds = {setting for setting, _ in system.captures["assembled"]}
-        late = [
-            bool(ex.kinds_of(r.value) & ex.SETTING) and bool(welds.intersection(ex.nodes_of([r.value], ex.SETTING)))
-            for r in rows
-        ]
-        self.closed = system.mask(*CONSTRAINTS, order=0)
-        self.unwelded = self.closed & ~np.array(late, dtype=np.bool_)
-        self.aims: list[Scalar] = [0.0] * len(rows)
-        self.asked = system.mask("start", order=0).copy()  # by [start], or by a drive's motion at t = 0
-        for i, row in enumerate(rows):
-            if row.kind == "start":
-                self.aims[i] = mechanism.start[row.name].value / row.scale
-            elif row.kind == "drive" and (law := mechanism.drives[row.name].motion) is not None:
-                self.aims[i], self.asked[i] = substitute([law / row.scale], {ex.t: 0.0})[0], True
-        self.drives = system.mask("drive") & ~self.asked
-        bound = set(ex.nodes_of([row.value for row, on in zip(rows, self.closed) if on], ex.WINDING))
-        asked = set(ex.nodes_of([row.value for row, on in zip(rows, self.asked) if on], ex.WINDING))
-        self.wrapped = np.array([a.data is None and a not in bound | asked for a in system.angles], dtype=np.bool_)
-        self.turnable = {  # asked angles, which may be reached the shorter way round
-            i: system.state_rows[row.value]
-            for i, row in enumerate(rows)
-            if self.asked[i] and row.value in asked - bound and row.value.op == "angle"  # type: ignore[union-attr]
-        }
-        self.near = [0.0 if angle.data is None else angle.data for angle in system.angles]
-        self.moves = np.array([q.data[0] == "coordinate" for q in system.q], dtype=np.bool_)
-        self.has_moves, self.has_start = bool(self.moves.any()), bool(self.asked.any())
-        self.liftable = system.cached(liftable_rows) & self.closed
-        self.has_contacts = bool(self.liftable.any())
-
-
 def assemble(model: Model) -> Assembly:
     """The start pose of a model. It is computed once."""
     return model.derived(_assemble)
@@ -93,7 +48,7 @@ def assemble(model: Model) -> Assembly:
 
 def _assemble(model: Model) -> Assembly:
     instance = Instance(model)
-    system, plan = instance.system, instance.system.cached(_Plan)
+    system, plan = instance.system, instance.system.cached(Plan)
     state = np.zeros(system.state_size)
     state[system.Q] = instance.constants(system.sketch)
     state[system.ANGLES] = instance.constants(plan.near) + 1e-9  # so that half a turn counts as +180 degrees
@@ -113,17 +68,17 @@ def _assemble(model: Model) -> Assembly:
     aims = np.where(plan.drives, sketched, asked)
     wished = plan.drives | (plan.asked & (abs(sketched - asked) < 1e-9))
     held = _close(instance, state, plan.unwelded, wished, aims)
-    _slide(instance, state, sketch, plan.unwelded | held, aims)
+    slide(instance, state, sketch, plan.unwelded | held, aims)
     _capture(instance, "assembled", state)
     near, touching, liftable = None, state.copy(), plan.liftable
     if plan.has_start:
         try:
-            near = _reach_start(instance, plan, state, aims, [held & plan.drives], sketch, plan.closed)
+            near = reach_start(instance, plan, state, aims, [held & plan.drives], sketch, plan.closed)
         except AnalysisError:
             if not plan.has_contacts:
                 raise
             state[:] = touching
-            _reach_start(instance, plan, state, aims, [liftable, held & plan.drives], sketch, plan.closed & ~liftable)
+            reach_start(instance, plan, state, aims, [liftable, held & plan.drives], sketch, plan.closed & ~liftable)
             if (instance.linearise(state)[0][liftable] < -1e-9).any():
                 raise
     clear = liftable & (instance.linearise(state)[0] > 1e-9) if plan.has_contacts else liftable
@@ -215,136 +170,3 @@ def _no_assembly(instance: Instance, state: Floats, misfit: Floats) -> NoAssembl
         "Check those lengths and directions, or sketch the points nearer to where they belong."
     )
     return NoAssembly(message, instance, state, parts, gap)
-
-
-def _slide(instance: Instance, state: Floats, sketch: Floats, rows: Flags, aims: Floats) -> None:
-    if (
-        abs(state[: instance.n] - sketch).max() > 1e-14
-        and instance.rank(instance.linearise(state)[2], rows) < instance.n
-    ):
-        pull_toward(instance, state, sketch, rows, aims)
-
-
-def _independent(instance: Instance, entries: Floats, rows: Flags, candidates: Flags) -> Flags:
-    """As many of the candidates as add to the rank of `rows`, the earlier ones first."""
-    rank = instance.rank(entries, rows)
-    if instance.rank(entries, rows | candidates) == rank + np.count_nonzero(candidates):
-        return candidates
-    chosen = np.zeros_like(candidates)
-    for i in np.flatnonzero(candidates):
-        chosen[i] = True
-        chosen[i] = instance.rank(entries, rows | chosen) > rank
-        rank += int(chosen[i])
-    return chosen
-
-
-def _reach_start(
-    instance: Instance, plan: _Plan, state: Floats, aims: Floats, wishes: list[Flags], sketch: Floats, closed: Flags
-) -> Floats | None:
-    """Move continuously from the assembled sketch to the start values, holding `closed`, and each of `wishes` where it can."""
-    values, _, entries = instance.linearise(state)
-    if abs(values - aims)[plan.asked].max() < 1e-15:
-        return None
-    moved = _independent(instance, entries, closed, plan.asked)
-    rows = closed | moved
-    for wished in wishes:
-        rows = rows | _independent(instance, entries, rows, wished)
-    determined = instance.rank(entries, rows) == instance.n
-    near, stops = None, []
-    for long_way in (False, True) if plan.turnable else (False,):
-        trial = state.copy()
-        for i, place in plan.turnable.items():
-            turns = round((aims[i] - values[i]) / math.tau)
-            turns -= long_way * int(math.copysign(1, aims[i] - values[i] - math.tau * turns))
-            trial[place] = state[place] + math.tau * turns
-        arrived, near = (_trace if determined else _creep)(instance, trial, rows, aims)
-        stops.append(trial)
-        if arrived:
-            break
-    else:
-        raise _out_of_reach(instance, moved, stops, aims)
-    state[:] = trial
-    if (
-        plan.asked & ~moved
-    ).any():  # at an extreme of its own, such as a pendulum's lowest point, a value only seems bound
-        rows = closed | plan.asked
-        if not is_closed(instance, settle(instance, trial, rows, aims)):
-            trial[: instance.n] = state[: instance.n] + 0.02 * scattered(instance.n)
-            if not is_closed(instance, misfit := settle(instance, trial, rows, aims)):
-                _check_start(instance, plan, state, aims, misfit)
-                return near
-        state[:] = trial
-    _slide(instance, state, sketch, rows, aims)
-    return near
-
-
-def _trace(instance: Instance, state: Floats, rows: Flags, aims: Floats) -> tuple[bool, Floats | None]:
-    """Follow the one path to the aims with series steps, which pass change points on the smooth branch."""
-    program, n = instance.system.cached(PathProgram, "start"), instance.n
-    values = instance.linearise(state)[0]
-    length = max(abs(aims - values)[rows].max(), 1e-9)
-    settings = {FORWARD: 1.0}
-    for i, aim in instance.system.cached(targets).items():
-        settings |= {aim.value: values[i], aim.rate: (aims[i] - values[i]) / length}
-    stepper = Stepper(instance, program, settings, state, 0.0, rows[program.indices], PATH_TOLERANCE)
-    status = k.FULL
-    for _ in range(1000):
-        steps, status = stepper.run(length, 16, 1.0)
-        if status != k.FULL:
-            break
-    stepper.store(state)
-    if stepper.clock < length * (1 - 1e-13) or not len(steps.table):
-        instance.wind(state)
-        return False, None
-    near = state.copy()
-    near[:n], state[:n] = steps.polynomials[-1, :n, 0], steps.pose_at(length)[:n]
-    instance.wind(state)
-    settle(instance, state, rows, aims)
-    return True, near
-
-
-def _creep(instance: Instance, state: Floats, rows: Flags, aims: Floats) -> tuple[bool, None]:
-    """Reach the aims in short stages, each by the least change, where they leave some freedom."""
-    n, values = instance.n, instance.linearise(state)[0]
-    done, stride, trend = 0.0, min(1.0, 0.1 / max(abs(aims - values)[rows].max(), 1e-9)), np.zeros(instance.n)
-    for _ in range(5000):
-        if done >= 1 or stride < 1e-7:
-            break
-        stride, trial = min(stride, 1 - done), state.copy()
-        trial[:n] += stride * trend
-        guess = trial[:n].copy()
-        goal = aims if stride == 1 - done else values + (done + stride) * (aims - values)
-        closed = is_closed(instance, settle(instance, trial, rows, goal))
-        if not closed or (correction := abs(trial[:n] - guess).max()) > 0.2:
-            stride /= 3
-            continue
-        trend, done = (trial[:n] - state[:n]) / stride, 1.0 if goal is aims else done + stride
-        state[:] = trial
-        stride *= 2 if correction < 0.01 else 1
-    return done >= 1, None
-
-
-def _show(instance: Instance, row: int, value: float) -> str:
-    mechanism, part = instance.mechanism, instance.system.rows[row]
-    on = mechanism.start[part.name].on if part.kind == "start" else mechanism.drives[part.name].on
-    return f"{on.text} = {mechanism.units.show(value * part.scale, on.dimension, 9)}"
-
-
-def _out_of_reach(instance: Instance, rows: Flags, stops: list[Floats], aims: Floats) -> AnalysisError:
-    asked = listing(_show(instance, i, aims[i]) for i in np.flatnonzero(rows))
-    reached = listing(_show(instance, i, instance.linearise(stops[0])[0][i]) for i in np.flatnonzero(rows))
-    return AnalysisError(
-        f"start: {asked} is out of reach. Moving there from the sketch, the mechanism gets only to {reached}. "
-        "Choose another start, or sketch the mechanism nearer to it and clear of any pose with links in line."
-    )
-
-
-def _check_start(instance: Instance, plan: _Plan, state: Floats, aims: Floats, misfit: Floats) -> None:
-    """Start values beyond those that fix the pose may be rounded, but must not disagree."""
-    values = instance.linearise(state)[0]
-    if len(wrong := np.flatnonzero(plan.asked & (abs(values - aims) > 1e-9))):
-        involved = np.flatnonzero(plan.asked & (abs(misfit) > 1e-3 * abs(misfit).max()))
-        raise AnalysisError(
-            f"start: {listing(_show(instance, i, aims[i]) for i in involved)} cannot hold, given the constraints. "
-            f"With the rest, the mechanism has {_show(instance, wrong[0], values[wrong[0]])}. Change or remove that entry."
-        )

@@ -9,15 +9,15 @@ from typing import NamedTuple
 import numpy as np
 
 from linkwright.algebra import expr as ex
-from linkwright.analyses.assembly import PATH_TOLERANCE, assemble
+from linkwright.analyses.assembly import assemble
 from linkwright.analyses.instance import DEPENDENT, Instance
 from linkwright.analyses.mobility import mobility_of, tangent, wander
-from linkwright.analyses.stepper import Stepper
+from linkwright.analyses.stepper import PATH_TOLERANCE, Stepper
 from linkwright.errors import AnalysisError
 from linkwright.kernel import layout as k
 from linkwright.kernel.layout import Flags, Floats
 from linkwright.model.model import Model
-from linkwright.system.programs import PathProgram
+from linkwright.system.flows import PathProgram
 from linkwright.system.settings import FORWARD, TIME_AT_ZERO, TIME_RATE
 from linkwright.system.system import CONSTRAINTS
 

@@ -8,16 +8,16 @@ from linkwright import dimensions as dim
 from linkwright.algebra import vectors as vec
 from linkwright.analyses.implicit import MOST_COORDINATES, Implicit, looks_stiff
 from linkwright.analyses.launch import Launch
-from linkwright.analyses.locking import undetermined_friction
 from linkwright.analyses.path import crossed
 from linkwright.analyses.regime import Regime
 from linkwright.analyses.stepper import CHATTER, Stepper, Steps
 from linkwright.analyses.trajectory import Origin, Stage, Trajectory
+from linkwright.analyses.undetermined import undetermined_friction
 from linkwright.analyses.velocities import massless_motion
 from linkwright.errors import AnalysisError, listing
 from linkwright.kernel import layout as k
 from linkwright.kernel.layout import Flags
-from linkwright.system.programs import MotionProgram
+from linkwright.system.flows import MotionProgram
 from linkwright.system.settings import ALONG, DYNAMIC, SOLVING
 
 _CHUNK_CELLS = 400_000

@@ -9,13 +9,13 @@ from linkwright.algebra.calculus import dot, substitute
 from linkwright.algebra.expr import Expr, Scalar
 from linkwright.analyses.assembly import assemble, check_clearances
 from linkwright.analyses.instance import DEPENDENT, SAFE, Instance
-from linkwright.analyses.locking import undetermined_friction
 from linkwright.analyses.mobility import check_drives, mobility_of
+from linkwright.analyses.undetermined import undetermined_friction
 from linkwright.analyses.velocities import massless_motion, nearest_velocities
 from linkwright.errors import AnalysisError, listing
 from linkwright.kernel.layout import Flags, Floats
 from linkwright.model.model import Model
-from linkwright.system.programs import targets
+from linkwright.system.flows import targets
 from linkwright.system.switching import Gap, gaps
 from linkwright.system.system import CONSTRAINTS, System
 

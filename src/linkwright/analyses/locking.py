@@ -1,26 +1,47 @@
-"""Whether friction rests on a force that statics leaves open."""
+"""Where friction jams a sweep, and where it self-locks: the drive has to push to move it either way."""
+
+from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
-from linkwright.analyses.impacts import normal_forces
-from linkwright.analyses.instance import Instance
-from linkwright.errors import listing
-from linkwright.kernel.layout import Flags, Floats
-from linkwright.system.sparse import scattered
+from linkwright.analyses.crossings import Crossings
+from linkwright.analyses.panels import fit_one
+from linkwright.analyses.sampling import Sample
+from linkwright.analyses.trajectory import Trajectory
+from linkwright.results.motion import Event
+from linkwright.system.settings import ALONG, DYNAMIC
+
+_SAID = {
+    "jam": "friction jams it: no effort of the drive moves it",
+    "self-locking": "self-locking: the loads cannot move the drive",
+}
 
 
-def undetermined_friction(instance: Instance, state: Floats, rows: Flags) -> str:
-    """The reason, if a self-stress would change a normal force that friction depends on. Else empty."""
-    system = instance.system
-    frictions = [f for f in system.forces.frictions if not f.is_sign and instance.constants([f.coefficient])[0]]
-    if not frictions or not (stressed := instance.stressed(instance.linearise(state)[2], rows)).any():
-        return ""
-    stress, changes = instance.JT.null_vector(scattered(instance.m)), np.zeros((system.state_size, 1))
-    changes[system.MULTIPLIERS][: instance.m, 0] = stress / abs(stress).max() * system.size / system.forces.unit
-    names = [f.name for f in frictions if abs(normal_forces(instance, f, state, changes)).max() > 1e-6]
-    if not names:
-        return ""
-    return (
-        f"the friction at {listing(names)} depends on a reaction that rigid-body statics leaves open, since "
-        f"{listing(instance.parts(stressed))} constrain the same motion more than once. 'linkwright check' says what would settle it."
-    )
+def locking_events(trajectory: Trajectory, low: float, high: float) -> Iterator[Event]:
+    instance, stage, drive = trajectory.instance, trajectory.stages[0], trajectory.pace and trajectory.pace.drive
+    if not instance.system.forces.rubs or not drive or stage.unknowable:
+        return
+    key, marks = f"{drive}.effort", [low, high]
+    both_ways = [
+        replace(trajectory, stages=[stage._replace(values=stage.values | {ALONG: way, DYNAMIC: 0.0})], cache={})
+        for way in (1.0, -1.0)
+    ]
+    for each in both_ways:
+        marks += [clock for clock, _ in Crossings(key).add(each, low, high)]
+    for each in (trajectory, *both_ways) if low < high else ():
+        fitted = fit_one(each, low, high, key)
+        edges = np.flatnonzero(np.diff(np.isnan(fitted.values[0]).all(axis=1)))
+        marks += fitted.clock(edges, np.ones(len(edges)))[0].tolist()
+    ends = np.unique(marks)
+    ends = ends[np.append(True, np.diff(ends) > 1e-6 * (high - low))]
+    middles = trajectory.places(0.5 * (ends[1:] + ends[:-1]) if low < high else ends)
+    actual, forward, backward = (Sample(each, *middles).values([key])[0] for each in (trajectory, *both_ways))
+    # A way that is jammed, and so has no effort, is one that the loads cannot move it either.
+    kinds = np.where(np.isnan(actual), "jam", np.where(~(forward <= 0) & ~(backward >= 0), "self-locking", ""))
+    firsts = [i for i in range(len(kinds)) if i == 0 or kinds[i] != kinds[i - 1]]
+    bounds = (np.append(ends[firsts], high) * trajectory.scale).tolist()
+    for kind, at, until in zip(kinds[firsts].tolist(), bounds, bounds[1:]):
+        if kind:
+            shown = instance.model.units.show(until, instance.mechanism.drives[drive].on.dimension)
+            yield Event(kind=kind, at=at, until=until, message=f"{_SAID[kind]}, until {shown}")

@@ -26,7 +26,7 @@ from linkwright.kernel.layout import Floats
 from linkwright.model.model import Model
 from linkwright.results.modes import Mode, Modes
 from linkwright.results.motion import Motion
-from linkwright.system.programs import targets
+from linkwright.system.flows import targets
 from linkwright.system.system import CONSTRAINTS
 
 MOST_COORDINATES = 1000  # the matrices are dense

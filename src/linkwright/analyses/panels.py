@@ -5,7 +5,7 @@ Extremes, means and crossings are read from these, so that none of them depends 
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 from numpy.polynomial import chebyshev, legendre
@@ -19,7 +19,8 @@ from linkwright.system.system import System
 
 NODES, WEIGHTS = legendre.leggauss(16)
 GRID = -np.cos(np.pi * np.arange(33) / 32)  # where a fit is searched; it includes the ends
-_FIT = np.linalg.inv(chebyshev.chebvander(NODES, len(NODES) - 1)).T
+FIT = np.linalg.inv(chebyshev.chebvander(NODES, len(NODES) - 1)).T
+_TO_NODES = np.array([1 - NODES, 1 + NODES]) / 2
 _ON_GRID = chebyshev.chebvander(GRID, len(NODES) - 1).T
 _NEAREST_NODE = abs(GRID[:, None] - NODES).argmin(axis=1)
 _SLOPE = np.pad(chebyshev.chebder(np.eye(len(NODES))), ((0, 1), (0, 0))).T
@@ -60,7 +61,7 @@ class Panels:
 
     @cached_property
     def fits(self) -> Floats:
-        return self.values @ _FIT
+        return self.values @ FIT
 
     @cached_property
     def grid(self) -> Floats:
@@ -103,20 +104,21 @@ class Panels:
 
     def clock(self, panel: Integers, x: Floats) -> Floats:
         """The clock and its rate by x, as two rows, for x from -1 to 1 across a panel."""
-        middle, half = self.ends[panel].mean(axis=1), np.diff(self.ends[panel])[:, 0] / 2
-        clock, slope, _ = self.trajectory.clock(self.step[panel], middle + half * x)
-        return np.array([clock, slope * half])
+        low, high = self.ends[panel].T
+        found = self.trajectory.clock(self.step[panel], 0.5 * (low + high + (high - low) * x))[:2]
+        found[1] *= 0.5 * (high - low)
+        return found
 
     @cached_property
     def rates(self) -> Floats:
         """Of the clock by x, at each panel's nodes."""
-        count = len(self.step)
-        return self.clock(np.repeat(np.arange(count), len(NODES)), np.tile(NODES, count))[1].reshape(count, -1)  # type: ignore[no-any-return]
+        panel, node = np.divmod(np.arange(len(self.step) * len(NODES)), len(NODES))
+        return self.clock(panel, NODES[node])[1].reshape(len(self.step), -1)
 
     @cached_property
     def blank(self) -> Flags:
         """For each column: whether it has no value along some stretch."""
-        return (np.isnan(self.values).all(axis=2) & (self.level < LEVELS - 2)).any(axis=1)  # type: ignore[no-any-return]
+        return np.asarray((np.isnan(self.values).all(axis=2) & (self.level < LEVELS - 2)).any(axis=1))  # type: ignore[no-any-return]
 
     @cached_property
     def bound(self) -> Floats:
@@ -132,34 +134,34 @@ class Panels:
         return ~self.smooth & (self.level == LEVELS) & ~(peaks <= self.bound[:, None])  # type: ignore[no-any-return]
 
 
-def fit(
-    trajectory: Trajectory, low: float, high: float, keys: Sequence[Key], together: bool = False
-) -> Iterator[tuple[Integers, Panels]]:
+def fit(trajectory: Trajectory, low: float, high: float, keys: Sequence[Key]) -> Iterator[tuple[Integers, Panels]]:
     """Panels between two clock values, for one group of the columns after another. Gives each group's numbers."""
     switches = _switches(trajectory, keys)
-    if (low, high, switches) not in trajectory.cache:
+
+    def first_nodes() -> tuple[Integers, Floats, Sample]:
         step, ends = _first_panels(trajectory, low, high, switches)
-        trajectory.cache[low, high, switches] = step, ends, _at_nodes(trajectory, step, ends)
-    step, ends, sample = trajectory.cache[low, high, switches]  # type: ignore[misc]
-    assert isinstance(sample, Sample)
-    width = len(keys) if together else max(_GROUP, _CELLS // len(sample.s))
+        return step, ends, _at_nodes(trajectory, step, ends)
+
+    step, ends, sample = trajectory.remember((low, high, switches), first_nodes)
+    width = max(_GROUP, _CELLS // len(sample.s))
     for offset in range(0, len(keys), width):
         batch = keys[offset : offset + width]
         values = sample.values(batch).reshape(len(batch), len(step), -1)
-        scales = np.nan_to_num(np.median(sample.scales(batch), axis=1), posinf=0.0)
-        noise = max(1e-12, 10 * trajectory.tolerance) * scales
+        scales = np.sort(sample.scales(batch, max(7, len(sample.s) // 40) | 1), axis=1)
+        typical = scales[:, scales.shape[1] // 2]
+        noise = max(1e-12, 10 * trajectory.tolerance) * np.where(np.isfinite(typical), typical, 0.0)
         smooth = _smooth(trajectory, step, values, noise[:, None], 0)
-        easy = smooth.all(axis=1) & (not together or smooth.all())
-        if easy.any():
-            yield (
-                offset + np.flatnonzero(easy),
-                Panels(trajectory, step, ends, 0 * step, values[easy], smooth[easy], noise[easy]),
-            )
-        hard = np.flatnonzero(~easy)
-        for start in range(0, len(hard), max(_GROUP, together * width)):
-            group = hard[start : start + max(_GROUP, together * width)]
-            coarse = Panels(trajectory, step, ends, 0 * step, values[group], smooth[group], noise[group])
-            yield offset + group, _refine(coarse, [batch[i] for i in group])
+        easy = smooth.all(axis=1)
+        hard = (~easy).nonzero()[0]
+        for group in (easy.nonzero()[0], *(hard[start : start + _GROUP] for start in range(0, len(hard), _GROUP))):
+            if len(group):
+                coarse = Panels(trajectory, step, ends, 0 * step, values[group], smooth[group], noise[group])
+                yield offset + group, coarse if easy[group[0]] else _refine(coarse, [batch[i] for i in group])
+
+
+def fit_one(trajectory: Trajectory, low: float, high: float, key: Key) -> Panels:
+    with np.errstate(all="ignore"):
+        return next(fit(trajectory, low, high, [key]))[1]
 
 
 def _in_forces(system: System) -> list[Expr]:
@@ -181,7 +183,9 @@ def _first_panels(trajectory: Trajectory, low: float, high: float, switches: Seq
     step, ends = np.arange(first, last + 1), trajectory.ends[first : last + 1].copy()
     ends[0, 0], ends[-1, 1] = start, end
     if switches:
-        cuts = [_turns(trajectory, low, high, node) for node in switches]
+        cuts = [
+            trajectory.remember((low, high, node), partial(_turns, trajectory, low, high, node)) for node in switches
+        ]
         step, s = (
             np.concatenate([step, step, *(cut[0] for cut in cuts)]),
             np.concatenate([*ends.T, *(cut[1] for cut in cuts)]),
@@ -190,34 +194,31 @@ def _first_panels(trajectory: Trajectory, low: float, high: float, switches: Seq
         step, s = step[order], s[order]
         step, ends = step[1:][same := step[1:] == step[:-1]], np.stack([s[:-1], s[1:]], axis=1)[same]
     if len(step) > 1:  # a sliver may lie wholly on a singular pose, or on the wrong side of a switch
-        wide = np.diff(ends)[:, 0] > 1e-11 * np.minimum(np.diff(trajectory.ends[step])[:, 0], np.diff(ends).max())
+        widths, whole = ends[:, 1] - ends[:, 0], trajectory.ends[step, 1] - trajectory.ends[step, 0]
+        wide = widths > 1e-11 * np.minimum(whole, widths.max())
         step, ends = step[wide], ends[wide]
     return step, ends
 
 
 def _turns(trajectory: Trajectory, low: float, high: float, node: Expr) -> tuple[Integers, Floats]:
     """The places at which a switch changes."""
-    if (low, high, node) not in trajectory.cache:
-        ((_, fitted),) = fit(trajectory, low, high, node.args)
-        values = np.nan_to_num(fitted.profile[1])
-        levels = np.zeros(1) if node.op == "sign" else np.array(node.data[1:])
-        if node.op == "piece" and (period := node.data[0]):
-            repeats = np.arange((values.min() - levels[0]) // period, (values.max() - levels[0]) // period + 2)
-            levels = (levels[:-1] + period * repeats[:100_000, None]).ravel()
-        below = levels.searchsorted(values)
-        panel, mark = np.nonzero((np.diff(below) != 0) & (np.ptp(values, axis=1) > 10 * fitted.noise[0])[:, None])
-        counts, least = abs(np.diff(below))[panel, mark], np.minimum(below[panel, mark], below[panel, mark + 1])
-        which = np.repeat(least - np.cumsum(counts) + counts, counts) + np.arange(counts.sum())
-        panel, mark = np.repeat(panel, counts), np.repeat(mark + 1, counts)
-        ends, x = fitted.ends[panel], fitted.root(panel, mark, levels[which])
-        trajectory.cache[low, high, node] = fitted.step[panel], ends.mean(axis=1) + np.diff(ends)[:, 0] / 2 * x
-    return trajectory.cache[low, high, node]  # type: ignore[return-value]
+    fitted = fit_one(trajectory, low, high, node.args[0])
+    values = np.nan_to_num(fitted.profile[1])
+    levels = np.zeros(1) if node.op == "sign" else np.array(node.data[1:])
+    if node.op == "piece" and (period := node.data[0]):
+        repeats = np.arange((values.min() - levels[0]) // period, (values.max() - levels[0]) // period + 2)
+        levels = (levels[:-1] + period * repeats[:100_000, None]).ravel()
+    below = levels.searchsorted(values).astype(np.int64)
+    panel, mark = np.nonzero((np.diff(below) != 0) & (np.ptp(values, axis=1) > 10 * fitted.noise[0])[:, None])
+    counts, least = abs(np.diff(below))[panel, mark], np.minimum(below[panel, mark], below[panel, mark + 1])
+    which = np.repeat(least - np.cumsum(counts) + counts, counts) + np.arange(counts.sum())  # each level that is passed
+    panel, mark = np.repeat(panel, counts), np.repeat(mark + 1, counts)
+    ends, x = fitted.ends[panel], fitted.root(panel, mark, levels[which])
+    return fitted.step[panel], ends.mean(axis=1) + np.diff(ends)[:, 0] / 2 * x
 
 
 def _at_nodes(trajectory: Trajectory, step: Integers, ends: Floats) -> Sample:
-    return Sample(
-        trajectory, np.repeat(step, len(NODES)), (ends.mean(axis=1)[:, None] + np.diff(ends) / 2 * NODES).ravel()
-    )
+    return Sample(trajectory, np.repeat(step, len(NODES)), (ends @ _TO_NODES).ravel())
 
 
 def _smooth(trajectory: Trajectory, step: Integers, values: Floats, noise: Floats, level: int) -> Flags:
@@ -225,7 +226,7 @@ def _smooth(trajectory: Trajectory, step: Integers, values: Floats, noise: Float
     relative = np.full(len(step), 1e-10 + 3e-14 * 4.0**level)
     for special in trajectory.specials:
         relative[step == special.step] += 1e-7 if special.kind == "limit" else 1e-9
-    tail = abs(values @ _FIT[:, -2:]).sum(axis=2)
+    tail = abs(values @ FIT[:, -2:]).sum(axis=2)
     return (tail <= noise + relative * abs(values).max(axis=2)) | np.isnan(values).all(axis=2)  # type: ignore[no-any-return]
 
 
@@ -248,7 +249,8 @@ def _refine(coarse: Panels, keys: Sequence[Key]) -> Panels:
         # Beside a pole, a bounded force is a small difference of large ones.
         local = 1e-13 * np.nan_to_num(sample.scales(keys), posinf=0.0).reshape(values.shape).max(axis=2)
         smooth = _smooth(trajectory, step, values, coarse.noise[:, None] + local, level + 1)
-    step, ends, levels = (np.concatenate([part[i] for part in finished]) for i in range(3))
-    values, smooth = (np.concatenate([part[i] for part in finished], axis=1) for i in (3, 4))
+    steps, spans, levels, nodes, fitting = zip(*finished)
+    step, ends = np.concatenate(steps), np.concatenate(spans)
     order = np.lexsort((ends[:, 0], step))
-    return Panels(trajectory, step[order], ends[order], levels[order], values[:, order], smooth[:, order], coarse.noise)
+    values, smooth = (np.ascontiguousarray(np.concatenate(parts, axis=1)[:, order]) for parts in (nodes, fitting))
+    return Panels(trajectory, step[order], ends[order], np.concatenate(levels)[order], values, smooth, coarse.noise)

@@ -6,18 +6,18 @@ from functools import cached_property
 import numpy as np
 
 from linkwright import limits
-from linkwright.analyses.assembly import PATH_TOLERANCE, assemble, check_clearances
-from linkwright.analyses.locking import undetermined_friction
+from linkwright.analyses.assembly import assemble, check_clearances
 from linkwright.analyses.mobility import check_drives, mobility_of
 from linkwright.analyses.settling import is_closed, settle
-from linkwright.analyses.stepper import Stepper, Steps
+from linkwright.analyses.stepper import PATH_TOLERANCE, Stepper, Steps
 from linkwright.analyses.trajectory import Origin, Pace, Special, Stage, Trajectory
+from linkwright.analyses.undetermined import undetermined_friction
 from linkwright.errors import AnalysisError, listing
 from linkwright.kernel import layout as k
 from linkwright.kernel.layout import Floats
 from linkwright.model.model import Model
 from linkwright.results.motion import Event
-from linkwright.system.programs import PathProgram, targets
+from linkwright.system.flows import PathProgram, targets
 from linkwright.system.settings import ALONG, DYNAMIC, FORWARD, TIME_AT_ZERO, TIME_RATE
 from linkwright.system.switching import Gap
 from linkwright.system.system import CONSTRAINTS, System

@@ -9,12 +9,13 @@ import numpy as np
 from linkwright import limits
 from linkwright.algebra import expr as ex
 from linkwright.algebra.piecewise import Breaks
-from linkwright.analyses.events import FoundEvents, why_undetermined
+from linkwright.analyses.events import FoundEvents
 from linkwright.analyses.instance import Instance
 from linkwright.analyses.sampling import Key, Sample
 from linkwright.analyses.stepper import beyond_table
 from linkwright.analyses.summary import Summary
 from linkwright.analyses.trajectory import Trajectory
+from linkwright.analyses.undetermined import why_undetermined
 from linkwright.errors import ModelError
 from linkwright.kernel.layout import Floats, Integers
 from linkwright.results.motion import Event, Statistics

@@ -18,8 +18,8 @@ from linkwright.errors import AnalysisError
 from linkwright.kernel import layout as k
 from linkwright.kernel.layout import Flags, Floats
 from linkwright.results.motion import Event
+from linkwright.system.flows import MotionProgram
 from linkwright.system.friction import Friction
-from linkwright.system.programs import MotionProgram
 from linkwright.system.settings import FAINT, PER_FORCE, PER_SPEED
 from linkwright.system.switching import LEAST_SLIP, Gap, Guard, gaps, stuck_settings
 

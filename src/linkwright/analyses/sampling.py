@@ -68,20 +68,19 @@ class Sample:
             self.trajectory.fill_angles(self.states, self.step, self.s)
         return self.states
 
-    def _by_stage(self) -> Iterator[tuple[Stage, slice | Integers]]:
+    def _by_stage(self, step: Integers) -> Iterator[tuple[Stage, slice | Integers]]:
         trajectory = self.trajectory
         if trajectory.stage_of is None:
             yield trajectory.stages[0], slice(None)
         else:
-            numbers = trajectory.stage_of[self.step]
+            numbers = trajectory.stage_of[step]
             yield from ((trajectory.stages[i], np.flatnonzero(numbers == i)) for i in np.unique(numbers))
 
     def _fill_forces(self) -> None:
         system, trajectory, program = self.system, self.trajectory, self.system.cached(Balance)
-        reads = program.reads[:, 1]
-        if ((reads >= system.ANGLES.start) & (reads < system.ANGLES.stop)).any():
+        if program.reads_angles:
             self.wound()
-        if (reads >= system.TANGENT.start).any() and self._once("tangent"):
+        if program.reads_tangent and self._once("tangent"):
             trajectory.fill_tangent(self.states, self.step, self.s)
         A, m, rows = program.pattern.matrix(), len(system.multipliers), len(self.s)
         work = np.empty((4, max(len(program.function.results), m)))
@@ -90,7 +89,7 @@ class Sample:
         tiny = max(1e-10, 100 * trajectory.tolerance if trajectory.redundant else 0.0)
         tolerances = np.array([tiny, SAFE * trajectory.redundant, 30 if program.nonlinear else 1])
         forces, misfit = np.empty((2, m, rows)), np.empty(rows)
-        for stage, part in self._by_stage():
+        for stage, part in self._by_stage(self.step):
             states, tape = np.ascontiguousarray(self.states[:, part]), program.function.bind(stage.values)
             found, left = (
                 (forces, misfit) if isinstance(part, slice) else (np.empty((2, m, len(part))), np.empty(len(part)))
@@ -142,12 +141,12 @@ class Sample:
         rate: Floats = above / below
         return rate
 
-    def _run(self, columns: Columns, inputs: Floats) -> Floats:
+    def _run(self, columns: Columns, inputs: Floats, step: Integers | None = None) -> Floats:
         function, trajectory = columns.function, self.trajectory
         if trajectory.stage_of is None:
             return function.over(function.bind(trajectory.stages[0].values), inputs)
-        out = np.empty((len(function.results), len(self.s)))
-        for stage, part in self._by_stage():
+        out = np.empty((len(function.results), inputs.shape[1]))
+        for stage, part in self._by_stage(self.step if step is None else step):
             out[:, part] = function.over(function.bind(stage.values), np.ascontiguousarray(inputs[:, part]))
         return out
 
@@ -159,7 +158,7 @@ class Sample:
             values = self._run(columns, inputs)
             undetermined = self._undetermined(columns, inputs, values)
             if columns.divides:  # on a pole, a quotient is only the reciprocal of rounding
-                nearby = np.maximum(*map(abs, self._stirred(columns, inputs)))
+                nearby = abs(self._stirred(columns, inputs)[1:]).max(axis=0)
                 values[(abs(values) > 1e5 * nearby) & (nearby > 0)] = np.nan
             if columns.reads_forces and self.unbalanced.any():
                 values[np.ix_(columns.is_force, self.unbalanced)] = np.nan
@@ -184,26 +183,27 @@ class Sample:
         noise = max(1e-7, 1e3 * self.trajectory.tolerance)
         return changes[0] > noise * np.maximum(changes[1], changes[2]) + 1e-13 * abs(values)  # type: ignore[no-any-return]
 
-    def scales(self, keys: Sequence[Key]) -> Floats:
+    def scales(self, keys: Sequence[Key], every: int = 1) -> Floats:
         """Columns by places: the size of what each value is made from, which is what its rounding goes with."""
         columns = columns_of(self.instance, keys)
         with np.errstate(all="ignore"):
-            inputs = self._inputs(columns)
-            values = self._run(columns, inputs)
-            return 1e7 * np.fmax(0.0, np.fmax(*(abs(stirred - values) for stirred in self._stirred(columns, inputs))))  # type: ignore[no-any-return]
+            values, *stirred = self._stirred(columns, self._inputs(columns), every)
+            return 1e7 * np.fmax(0.0, np.fmax(abs(stirred[0] - values), abs(stirred[1] - values)))
 
-    def _stirred(self, columns: Columns, inputs: Floats) -> Iterator[Floats]:
-        """The columns, twice, with each kind of input changed at random by 1e-7 of its largest."""
-        system = self.system
-        sizes = [(system.Q, 1.0), (system.V, abs(inputs[system.V]).max(axis=0)), (system.A, self._inertial_load())]
-        sizes += [(system.MULTIPLIERS, self.load)] if columns.reads_forces else []
-        sizes += [(system.TANGENT, abs(inputs[system.TANGENT][:-2]).max(axis=0))] if columns.reads_tangent else []
-        sizes.append((system.T, abs(inputs[system.T])))
-        for seed in (1, 2):
-            stirred = inputs.copy()
-            for part, size in sizes:
-                stirred[part] += 1e-7 * size * scattered(len(inputs), seed)[part, None]
-            yield self._run(columns, stirred)
+    def _stirred(self, columns: Columns, inputs: Floats, every: int = 1) -> Floats:
+        """The columns at every so many places: as they are, and twice with each kind of input stirred by 1e-7."""
+        system, inputs = self.system, inputs[:, ::every]
+        sizes, speed = np.zeros(inputs.shape), abs(inputs[system.V]).max(axis=0)
+        sizes[system.Q], sizes[system.V], sizes[system.T] = 1.0, speed, abs(inputs[system.T])
+        sizes[system.A] = abs(inputs[system.A]).max(axis=0) + speed * speed
+        if columns.reads_forces:
+            sizes[system.MULTIPLIERS] = self.load[::every]
+        if columns.reads_tangent:
+            sizes[system.TANGENT] = abs(inputs[system.TANGENT][:-2]).max(axis=0)
+        stirs = (inputs + sizes * (1e-7 * scattered(len(inputs), seed))[:, None] for seed in (1, 2))
+        step = np.concatenate([self.step[::every]] * 3)
+        found = self._run(columns, np.concatenate([inputs, *stirs], axis=1), step)
+        return found.reshape(len(found), 3, -1).transpose(1, 0, 2)
 
     @cached_property
     def _near_specials(self) -> list[tuple[Special, Integers]]:
@@ -224,12 +224,8 @@ class Sample:
         if not touched.any():
             return
         trajectory = self.trajectory
-        if special not in trajectory.cache:
-            trajectory.cache[special] = Sample(
-                trajectory, np.full(len(_AROUND), special.step), special.s + special.radius * _AROUND
-            )
-        around = trajectory.cache[special]
-        assert isinstance(around, Sample)
+        places = np.full(len(_AROUND), special.step), special.s + special.radius * _AROUND
+        around = trajectory.remember(special, lambda: Sample(trajectory, *places))
         found = around._run(columns, around._inputs(columns))
         fit = found @ _FIT_AROUND
         noise = max(1e-11, 100 * trajectory.tolerance) * around.scales(columns.keys).max(axis=1)

@@ -10,7 +10,8 @@ import numpy as np
 
 from linkwright import dimensions as dim
 from linkwright.analyses.accuracy import Audit
-from linkwright.analyses.events import FoundEvents, NamedEvents
+from linkwright.analyses.crossings import NamedEvents
+from linkwright.analyses.events import FoundEvents
 from linkwright.analyses.integration import integrate
 from linkwright.analyses.launch import Launch, launch
 from linkwright.analyses.record import Record, Rows, Stretch, evenly, listed, row_count

@@ -14,10 +14,11 @@ from linkwright.kernel import layout as k
 from linkwright.kernel.layout import Flags, Floats, Flow
 from linkwright.kernel.rows import locate
 from linkwright.kernel.stepping import advance
-from linkwright.system.programs import FlowProgram
+from linkwright.system.flows import FlowProgram
 from linkwright.system.sparse import scattered, with_more_room
 from linkwright.system.switching import Guard, Switch
 
+PATH_TOLERANCE = 1e-14
 CHATTER = -1  # a status beside the kernel's: a switch that turns back at once, whichever way it is set
 
 

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from linkwright import limits
-from linkwright.analyses.events import NamedEvents
+from linkwright.analyses.crossings import NamedEvents
 from linkwright.analyses.path import Path
 from linkwright.analyses.record import Record, Rows, evenly, listed, row_count
 from linkwright.errors import AnalysisError, ModelError, suggest

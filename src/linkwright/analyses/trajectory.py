@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -14,6 +15,8 @@ from linkwright.analyses.instance import Instance
 from linkwright.kernel import rows as kernel
 from linkwright.kernel.layout import Flags, Floats, Integers
 from linkwright.results.motion import Event
+
+T = TypeVar("T")
 
 
 class Special(NamedTuple):
@@ -69,7 +72,14 @@ class Trajectory:
     start: tuple[Trajectory, float] | None = None  # where initial() is read, if not at this one's own start
     events: list[Event] = field(default_factory=list)  # impacts, and where parts stick or let go
     losses: list[tuple[float, float]] = field(default_factory=list)  # the time of each impact, and the energy lost
-    cache: dict[object, object] = field(default_factory=dict)
+    cache: dict[object, Any] = field(default_factory=dict)
+
+    def remember(self, label: object, make: Callable[[], T]) -> T:
+        """`make()`, worked out once for this trajectory."""
+        if label not in self.cache:
+            self.cache[label] = make()
+        found: T = self.cache[label]
+        return found
 
     def places(self, clocks: Floats) -> tuple[Integers, Floats]:
         step = self.clocks[1:-1].searchsorted(clocks, "right")

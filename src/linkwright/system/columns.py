@@ -21,11 +21,8 @@ class Columns:
         roots = system.rates.expand(transform(expressions, ex.SUPPLIED, self._supply))
         extra = {node: system.state_size + i for i, node in enumerate(self.supplied)}
         self.function = Function(roots, system.state_rows | extra if extra else system.state_rows)
-        rows = self.function.read_rows
-        self.reads_angles, self.reads_forces, self.reads_tangent = (
-            bool(((rows >= part.start) & (rows < part.stop)).any())
-            for part in (system.ANGLES, system.MULTIPLIERS, system.TANGENT)
-        )
+        parts = system.ANGLES, system.MULTIPLIERS, system.TANGENT
+        self.reads_angles, self.reads_forces, self.reads_tangent = map(self.function.reads_any, parts)
         # Whether it has an operation that can give infinity.
         self.divides = bool(
             np.isin(self.function.code[:, k.CODE], (k.DIV, k.TAN, k.LOG, k.POW, k.EXP, k.SINH, k.COSH)).any()

@@ -60,6 +60,9 @@ class Function:
         self.reads = indices([(slot, known[node]) for node, slot in self.inputs.items() if node in known], 2)
         self.read_slots, self.read_rows = self.reads.T.astype(np.intp)
 
+    def reads_any(self, rows: slice) -> bool:
+        return bool(((self.read_rows >= rows.start) & (self.read_rows < rows.stop)).any())
+
     def bind(self, values: Values) -> Tape:
         slots = np.zeros(self.size)
         slots[0] = 1.0
