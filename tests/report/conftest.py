@@ -53,8 +53,14 @@ def model_file(folder):
 
 
 @pytest.fixture
-def server(model_file):
-    with Server(Watched(model_file, lambda: lw.load(model_file), Choice(steps=72))) as running:
+def patience():
+    """No equations, unless a test asks: their process is slow to start."""
+    return 0
+
+
+@pytest.fixture
+def server(model_file, patience):
+    with Server(Watched(model_file, lambda: lw.load(model_file), Choice(steps=72), patience)) as running:
         threading.Thread(target=running.serve_forever, args=[0.02], daemon=True).start()
         yield running
         running.shutdown()

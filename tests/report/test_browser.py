@@ -168,7 +168,6 @@ def test_a_live_page_follows_its_sliders_and_its_file(visit, server, model_file)
     expect(crank).to_have_text("35 mm")  # the file overrules the slider
     expect(mistake).to_be_hidden()
     expect(page.locator("h1")).to_have_text(NASTY)
-    expect(page.locator("#equations math").first).to_be_visible()
 
     page.get_by_label("Value of d").fill("245")  # the three links add up to 235 mm
     expect(page.locator(".notes")).to_contain_text("stays open by 10 mm")

@@ -93,7 +93,7 @@ def _first_plots(motion: Motion, main: list[str], forces: list[str], values: dic
                 and motion.dimension(name) == motion.dimension([*chosen, name][0])
                 and np.ptp(spans[name]) > 1e-7 * largest[motion.dimension(name)]
                 and np.ptp(both, axis=1).min() > 0.1 * np.ptp(both)
-                and not any(np.allclose(values[name], v, 0, 1e-6 * np.ptp(both[-1]), equal_nan=True) for v in shown)
+                and not any(np.isclose(values[name], v, 0, 1e-5 * np.ptp(both[-1])).mean() > 0.9 for v in shown)
             ):
                 chosen.append(name)
                 shown.append(values[name])

@@ -32,11 +32,12 @@ class Tables:
         return tag("button", text, class_="place", data_clip=self.clip, data_at=at / size, title="Show this pose")
 
     def _peaks(self, names: Sequence[str]) -> list[tuple[str, float, float, Statistics]]:
-        """Each one's value of the largest size, and where that is."""
-        return [
-            (name, *((s.min, s.min_at) if abs(s.min) > abs(s.max) * (1 + 1e-9) else (s.max, s.max_at)), s)
-            for name, s in zip(names, self.motion.statistics(names))
-        ]
+        """Each one's value of the largest size, and where that is, unless it is constant."""
+        peaks = []
+        for name, s in zip(names, self.motion.statistics(names)):
+            peak, at = (s.min, s.min_at) if abs(s.min) > abs(s.max) * (1 + 1e-9) else (s.max, s.max_at)
+            peaks.append((name, peak, math.nan if math.isclose(s.min, s.max, rel_tol=1e-7) else at, s))
+        return peaks
 
     def sizing(self) -> Html:
         if len(self.motion) == 1:
@@ -59,9 +60,15 @@ class Tables:
                 table(["", "peak", at, "RMS", "mean"], efforts, "Efforts and power"),
                 table(["body.pin, or joint", "peak", at, "RMS"], forces, "Forces at pins and joints"),
                 _more(len(ranked), "smaller forces"),
+                self._efficiency(),
                 self._undetermined([*self.efforts, *self.forces]),
             ]
         )
+
+    def _efficiency(self) -> Html:
+        if (efficiency := self.motion.efficiency) is None:
+            return Html()
+        return tag("p", f"Efficiency over the sweep: {amount(efficiency, '%', 0.01, 4)}.", class_="aside")
 
     def _mean(self, name: str, value: float) -> str:
         return "–" if math.isnan(value) else self._value(name, value)

@@ -42,36 +42,50 @@ def effort_shapes(stage: Stage, anchors: dict[str, list[Floats]]) -> Iterator[Sh
         if pivot := _pivot(stage, quantity):
             if quantity.kind == "joint" or any(GROUND in stage.owners[point] for point in stage.local[pivot[0]]):
                 yield Turn(pivot[0], name, *pivot[1:], "motor" if section == "drives" else "spring")
-        elif quantity.kind == "distance":
-            a, b = (stage.points[point] for point in quantity.owner)
-            for point, far in zip(quantity.owner, (b, a)):
+        elif pair := _pair(quantity, on if section == "springs" else None):
+            a, b = (stage.points[point] for point in pair)
+            for point, far in zip(pair, (b, a)):
                 anchors.setdefault(point, []).append(far)
             yield from _span(stage, f"{section}.{name}", name, a, b, coil, piston)
-        elif quantity.attribute == "travel" and section == "springs":
-            joint = mechanism.joints[quantity.owner[0]]
-            a, b = stage.frames[joint.first].place(stage.vector(joint.through)), stage.points[joint.at or ""]
-            way = stage.frames[joint.first].axes @ stage.vector(joint.axis)
-            travel = np.einsum("ri,ri->r", b - a, way)
+        elif section == "springs" and (line := _line(stage, quantity)):
+            frame, zero, way, point = line
+            travel = (stage.frames[frame].own(stage.points[point]) - zero) @ way
             if travel.max() > -10 * stage.unit:  # its fixed end is drawn clear of the stroke
-                a = a + min(0.0, travel.min() - 14 * stage.unit) * way
-            if joint.first == GROUND:
-                yield Plane(GROUND, name, a[0], unit(b[0] - a[0]), across(way[0]), *[3.5 * stage.unit] * 2)
+                clear = travel.min() - 14 * stage.unit
+                zero = zero + (min(0.0, clear) if quantity.kind == "joint" else clear) * way
+            side = 1 if travel.max() > -10 * stage.unit else -1
+            if frame == GROUND:
+                yield Plane(GROUND, name, zero, side * way, across(way), *[3.5 * stage.unit] * 2)
+            a, b = stage.frames[frame].place(zero), stage.points[point]
             yield from _span(stage, f"{section}.{name}", name, a, b, coil, piston)
+
+
+def _pair(quantity: Quantity, on: Measure | None) -> tuple[str, ...]:
+    """The two points of a distance, or of an expression such as "B.y - W.y"."""
+    if quantity.kind == "distance":
+        return quantity.owner
+    leaves = [node.data for node in ex.nodes_of([on.value] if on else [], ex.QUANTITY) if node.op == "leaf"]
+    points = tuple(dict.fromkeys(leaf.owner[0] for leaf in leaves if leaf.kind == "point"))
+    return points if len(points) == 2 and all(leaf.kind == "point" for leaf in leaves) else ()
+
+
+def _line(stage: Stage, quantity: Quantity) -> tuple[str, Floats, Floats, str] | None:
+    """For a travel or a point's coordinate: the frame, the zero and the direction in it, and the point that moves."""
+    if quantity.attribute == "travel":
+        joint = stage.mechanism.joints[quantity.owner[0]]
+        return joint.first, stage.vector(joint.through), stage.vector(joint.axis), joint.at or ""
+    if quantity.kind == "point" and quantity.attribute in "xyz":
+        way, middle = np.eye(3)["xyz".index(quantity.attribute)], stage.points[quantity.owner[0]].mean(axis=0)
+        return GROUND, middle - (middle @ way) * way, way, quantity.owner[0]
+    return None
 
 
 def stop_shapes(stage: Stage) -> Iterator[Shape]:
     """A wall at each end of a travel, or of a point's coordinate, where the slider's face would meet it."""
     for stop in stage.mechanism.stops.values():
-        quantity = _quantity(stage, stop.on)
-        if quantity.attribute == "travel":
-            joint = stage.mechanism.joints[quantity.owner[0]]
-            frame, zero, way = joint.first, stage.vector(joint.through), stage.vector(joint.axis)
-            face = stage.unit * (1.5 if joint.type == "slot" else 2.4 if stage.spatial else 3.2)
-        elif quantity.kind == "point":
-            way, middle = np.eye(3)["xyz".index(quantity.attribute)], stage.points[quantity.owner[0]].mean(axis=0)
-            frame, zero, face = GROUND, middle - (middle @ way) * way, 2 * stage.unit
-        else:
+        if not (line := _line(stage, _quantity(stage, stop.on))):
             continue
+        (frame, zero, way, _), face = line, stage.unit * (2.4 if stage.spatial else 3.2)
         for end, side in ((stop.low, -1), (stop.high, 1)):
             if end is not None:
                 at = zero + (stage.number(end) + side * face) * way
@@ -116,15 +130,8 @@ def _lines_of_action(stage: Stage, load: Load, vector: Floats) -> Iterator[tuple
     elif pivot := _pivot(stage, quantity):
         poses = stage.frames[pivot[0]]
         yield poses.place(pivot[1]), poses.axes @ pivot[2], True
-    elif quantity.kind == "point":
-        yield (
-            stage.points[quantity.owner[0]],
-            np.tile(np.eye(3)["xyz".index(quantity.attribute)], (stage.rows, 1)),
-            False,
-        )
+    elif line := _line(stage, quantity):
+        yield stage.points[line[3]], stage.frames[line[0]].axes @ line[2], False
     elif quantity.kind == "distance":
         a, b = (stage.points[point] for point in quantity.owner)
         yield from ((b, unit(b - a), False), (a, unit(a - b), False))
-    elif quantity.attribute == "travel":
-        joint = stage.mechanism.joints[quantity.owner[0]]
-        yield stage.points[joint.at or ""], stage.frames[joint.first].axes @ stage.vector(joint.axis), False

@@ -39,11 +39,22 @@ def body_shapes(stage: Stage, others: Sequence[Shape]) -> Iterator[Shape]:
             yield Dot(name, name, places[0], "block" if frame.turns else "particle")
         if stage.number(body.mass) and not body.slender:
             center = stage.vector(body.center)
+            if frame.in_line and frame.spins and stage.spatial and name not in shaped:
+                yield from _flywheel(stage, name, center)
             distances = np.linalg.norm(places - center, axis=1)
             if distances.min() > stage.unit:
                 yield Dot(name, name, center, "center")
                 if not any(isinstance(shape, Plate) for shape in outline) and _off_line(places, center) > stage.unit:
                     yield from (Bar(name, name, places[i], center, thin=True) for i in distances.argsort()[:2])
+
+
+def _flywheel(stage: Stage, name: str, center: Floats) -> Iterator[Shape]:
+    """For a rotor such as a top: the uniform disk of the same mass, and the same inertia about the body's line."""
+    frame = stage.instance.system.moving[name]
+    axis, inertia = stage.vector(frame.basis[0]), np.array([stage.vector(row) for row in frame.body.inertia])
+    spin = float(axis @ inertia @ axis)
+    if np.allclose(inertia @ axis, spin * axis, 0, 1e-6 * spin) and spin > 0.1 * np.trace(inertia):
+        yield Round(name, name, center, axis, (2 * spin / stage.number(frame.body.mass)) ** 0.5, "disk")
 
 
 def _off_line(places: Floats, point: Floats) -> float:

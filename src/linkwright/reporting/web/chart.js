@@ -89,7 +89,8 @@ export class Chart {
       ctx.globalAlpha = this.events.length > 12 ? 0.3 : 0.7;
       ctx.stroke(new Path2D(`M${left} ${bbox.top}v${bbox.height}`));
       ctx.globalAlpha = 1;
-      if (start > written && this.events.length <= 12) {
+      const applies = text !== "unbounded" || this.curves.some((curve) => curve.breaks);
+      if (applies && start > written && this.events.length <= 12) {
         ctx.fillText(text, start, bbox.top);
         written = start + width;
       }

@@ -96,22 +96,18 @@ export class DeepView {
     this.#moved = false;
   }
 
-  /** Looks from a little above, from the side that shows the bodies longest, at the least distance that holds all. */
+  /** Looks from a little above, from the side that best keeps the points apart, at the least distance that holds all. */
   #fit(points, share) {
-    const { up, shapes } = this.mechanism;
+    const { up } = this.mechanism;
     const east = Math.abs(up[0]) ? [0, 1, 0] : [1, 0, 0];
     const south = cross(east, up);
     const sides = [30, -30, 60, -60, 120, -120].map((degrees) => {
       const angle = (degrees * Math.PI) / 180;
       return direction(plus(plus(scaled(up, 0.5), south, Math.cos(angle)), east, Math.sin(angle)));
     });
-    const rods = shapes.filter((shape) => shape.frame && shape.form !== "ball").flatMap(({ frame, paths: [path] }) =>
-      count(path.length > 2 ? 3 : 1).map((i) => {
-        const ends = [i / 6, i / 6 + 0.5].map((part) => path[Math.floor(part * path.length * (path.length > 2 ? 0.5 : 1))]);
-        return minus(...ends.map((end) => this.mechanism.place(frame, end, 0)));
-      }),
-    );
-    const shown = (side) => rods.reduce((sum, rod) => sum + norm(cross(rod, side)), 0);
+    const places = this.mechanism.points.slice(0, 30).map(({ frame, at }) => this.mechanism.place(frame, at, 0));
+    const lines = places.flatMap((a, i) => places.slice(0, i).map((b) => direction(minus(a, b))));
+    const shown = (side) => lines.reduce((sum, line) => sum + norm(cross(line, side)), 1);
     const back = cheapest(sides, (side) => -shown(side) * (1 - 0.015 * sides.indexOf(side)));
     const right = direction(cross(up, back));
     const axes = [right, cross(back, right), back];
@@ -143,7 +139,11 @@ export class DeepView {
 /** The forms of scene/solids.py. */
 const FORMS = {
   ball: ([at], radius) => new THREE.SphereGeometry(radius, radius > 6 ? 48 : 20, radius > 6 ? 32 : 14).translate(...at),
-  lines: (points) => new THREE.BufferGeometry().setFromPoints(points),
+  lines(points) {
+    // In pieces, since some renderers drop a whole line that passes behind the camera.
+    const piece = (i, k) => [k, k + 1].map((end) => points[2 * i].clone().lerp(points[2 * i + 1], end / 32));
+    return new THREE.BufferGeometry().setFromPoints(count(points.length / 2).flatMap((i) => count(32).flatMap((k) => piece(i, k))));
+  },
   wire: (points, radius) =>
     new THREE.TubeGeometry(new THREE.CatmullRomCurve3(points), Math.min(2 * points.length, 1500), radius, 7),
   rod([a, b], radius) {

@@ -45,7 +45,8 @@ export class Overlay {
       const text = `${arrow.kind === "velocity" ? "" : arrow.name} ${amountText(norm(vector), arrow.unit, 3)}`;
       marks.push(svg("g", { class: arrow.kind }, ...arrowAlong(line)));
       lettering.avoid(line);
-      texts.push([`arrow ${i}`, text.trim(), line.at(-1), 4, { class: arrow.kind }]);
+      const crowded = mechanism.arrows.filter(({ kind }) => kind === arrow.kind).length > 6;
+      if (share > 0.25 || !crowded) texts.push([`arrow ${i}`, text.trim(), line.at(-1), 4, { class: arrow.kind }]);
     });
     mechanism.gaps.forEach(({ ends, text }, i) => {
       const [a, b] = ends.map((end) => view.project(end));
