@@ -100,16 +100,15 @@ def test_a_motion_is_shown_as_it_is():
         report(motion, steps=5)
 
 
-def test_a_long_chain_still_fits():
-    count = 120
+@pytest.mark.parametrize(("count", "size"), [(60, 2), (15, 3)])
+def test_a_long_chain_still_fits(count, size):
+    rods = {f"b{i}": {"points": [f"P{i}", f"P{i + 1}"], "mass": 1} for i in range(count)}
     model = lw.Model(
-        gravity=[0, -9.81],
-        points={f"P{i}": [0.1 * i, -0.02 * i] for i in range(count + 1)},
-        bodies={"ground": {"points": ["P0"]}}
-        | {f"b{i}": {"points": [f"P{i}", f"P{i + 1}"], "mass": 1} for i in range(count)},
+        gravity=[0, -9.81, 0][:size],
+        points={f"P{i}": [0.1 * i, -0.02 * i, 0.01 * i * i][:size] for i in range(count + 1)},
+        bodies={"ground": {"points": ["P0"]}} | rods,
     )
-    result = report(model, duration=0.05, equations=0)
-    assert len(result.html.encode()) < 2_600_000
+    assert len(page_of(model, duration=0.3).encode()) < 2_600_000
 
 
 def test_text_cannot_leave_its_place():

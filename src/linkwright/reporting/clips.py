@@ -1,5 +1,6 @@
 """The motions that a page can play: one for each drive's sweep, or one run in time, or else a still pose."""
 
+import json
 from dataclasses import dataclass
 from typing import Any
 
@@ -17,8 +18,8 @@ from linkwright.scene.showing import PATIENCE, default_motion, run
 
 MOST_DRIVES = 4
 MOST_STEPS = 10_000
-_POSES = 14_000  # rows times bodies, and
-_VALUES = 200_000  # rows times columns, in one page: together they keep it under 3 MB
+_POSES = 14_000  # rows times bodies in one page; a spatial body counts twice
+_BYTES = 1_400_000  # of drawings and columns, which keeps a whole page under 3 MB
 
 
 @dataclass(frozen=True)
@@ -40,7 +41,7 @@ class Choice:
 def motions_of(model: Model, choice: Choice) -> tuple[list[Motion], list[str]]:
     """The motions, and notes on what is missing. One that was asked for by name is not allowed to be."""
     drives = list(model.mechanism.drives)[:MOST_DRIVES]
-    room = _POSES // ((len(model.mechanism.bodies) + 4) * max(1, len(drives)))
+    room = _POSES // ((len(model.mechanism.bodies) + 4) * max(1, len(drives)) * (1 + model.mechanism.spatial))
     steps = choice.steps if choice.steps is not None else next((n for n in (720, 360, 180, 90) if n <= room), 36)
     if choice.drive is not None:
         return [sweep(model, drive=choice.drive, steps=steps)], []
@@ -67,10 +68,10 @@ def clips(model: Model, motions: list[Motion], limited: bool) -> list[dict[str, 
         return [{"name": "", "caption": "", "drawing": drawing(scene.of_model(model), model)}]
     if (rows := len(motions[0])) > MOST_STEPS + 2:  # an event that ends a run adds a row
         raise ModelError(f"A report holds at most {MOST_STEPS:,} steps, and this motion has {rows - 1:,}.")
-    return [_clip(motion, _VALUES * (1 if limited else 20) // (rows * len(motions))) for motion in motions]
+    return [_clip(motion, _BYTES * (1 if limited else 20) // len(motions)) for motion in motions]
 
 
-def _clip(motion: Motion, most_columns: int) -> dict[str, Any]:
+def _clip(motion: Motion, room: int) -> dict[str, Any]:
     shown = scene.of_motion(motion)
     clip = {"name": motion.drive or "", "caption": caption(motion), "drawing": drawing(shown, motion.model, motion)}
     if motion.abscissa is None or len(motion) == 1:
@@ -78,6 +79,7 @@ def _clip(motion: Motion, most_columns: int) -> dict[str, Any]:
     closes = all(np.allclose(path[0], path[-1], 0, 1e-6 * shown.size) for path in shown.points.values())
     in_time = motion.abscissa.name == "t"
     seconds = float(np.clip(np.ptp(motion.abscissa.values), 5, 20)) if in_time else 6.0 if closes else 3.0
+    most_columns = max(20, (room - len(json.dumps(clip))) // (6 * len(motion) + 50))
     sketched = scene.of_model(motion.model).points
     apart = sum(np.linalg.norm(path - sketched[point], axis=1) for point, path in shown.points.items())
     start = 0 if in_time or closes else int(np.argmin(apart))  # a stroke's ends may be poses that nobody would know

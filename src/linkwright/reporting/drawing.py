@@ -39,6 +39,7 @@ def drawing(scene: Scene, model: Model, motion: Motion | None = None) -> dict[st
         x, y = poses.axes[:, :, 0], poses.axes[:, :, 1]
         columns = [world(poses.place(anchors[name])), x, *([y] if scene.spatial else [])]
         frames.append([pack_vectors(np.round(column, 7)) for column in columns])
+    shapes: list[dict[str, Any]]
     if scene.spatial:
         shapes = [
             {"frame": number[s.frame], "role": s.role, "form": s.form, "radius": scale * s.radius}
@@ -55,6 +56,7 @@ def drawing(scene: Scene, model: Model, motion: Motion | None = None) -> dict[st
         "spatial": scene.spatial,
         "rows": scene.rows,
         "unit": scale * scene.unit,
+        "travels": scene.travels,
         "up": scene.up.tolist(),
         "gravity": model.evaluate(*model.mechanism.gravity),
         "ruler": {"unit": length_unit, "length": scale * length},
@@ -111,7 +113,7 @@ def _arrows(scene: Scene, motion: Motion | None) -> list[tuple[str, sh.Arrow, Di
     if motion is None:
         return arrows
     mechanism, known, axes = motion.model.mechanism, set(motion), "xyz" if scene.spatial else "xy"
-    forces = {}
+    forces: dict[str, str] = {}
     for point in scene.points:
         owners = [name for name, body in mechanism.bodies.items() if point in body.points]
         forces |= {f"{body}.{point}": point for body in (owners[1:] if len(owners) == 2 else owners) if body != GROUND}

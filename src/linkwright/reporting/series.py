@@ -81,22 +81,24 @@ def _first_plots(motion: Motion, main: list[str], forces: list[str], values: dic
     largest: dict[Dimension, float] = {}
     for name, span in spans.items():
         largest[motion.dimension(name)] = max(largest.get(motion.dimension(name), 0.0), abs(span).max())
-    shown = [along(motion)]
+    assert motion.abscissa is not None
+    shown = {motion.abscissa.dimension: [along(motion)]}
 
     def curves(names: list[str]) -> list[str]:
         """Those that vary, are new, and would not flatten one another."""
         chosen: list[str] = []
         for name in (name for name in names if name in spans):
+            alike = shown.setdefault(motion.dimension(name), [])
             both = np.array([spans[each] for each in (*chosen, name)])
             if (
                 len(chosen) < 3
                 and motion.dimension(name) == motion.dimension([*chosen, name][0])
                 and np.ptp(spans[name]) > 1e-7 * largest[motion.dimension(name)]
                 and np.ptp(both, axis=1).min() > 0.1 * np.ptp(both)
-                and not any(np.isclose(values[name], v, 0, 1e-5 * np.ptp(both[-1])).mean() > 0.9 for v in shown)
+                and not any(np.isclose(values[name], v, 0, 1e-5 * np.ptp(both[-1])).mean() > 0.9 for v in alike)
             ):
                 chosen.append(name)
-                shown.append(values[name])
+                alike.append(values[name])
         return chosen
 
     groups: dict[object, list[str]] = {}

@@ -14,7 +14,7 @@ from linkwright.scene.efforts import effort_shapes, load_arrows, stop_shapes
 from linkwright.scene.gearing import gearing_shapes
 from linkwright.scene.links import body_shapes, point_shapes, traced_points
 from linkwright.scene.pairs import gaps, joint_shapes
-from linkwright.scene.shapes import Floats, Scene
+from linkwright.scene.shapes import Floats, Gap, Scene
 from linkwright.scene.stage import Stage
 
 
@@ -65,6 +65,7 @@ def _scene(stage: Stage, solved: bool, open_parts: list[str] | None = None) -> S
         rows=stage.rows,
         size=stage.size,
         unit=stage.unit,
+        travels=stage.travels,
         up=stage.up,
         bodies=list(stage.instance.system.moving),
         frames=stage.frames,
@@ -72,5 +73,11 @@ def _scene(stage: Stage, solved: bool, open_parts: list[str] | None = None) -> S
         points=stage.points,
         traced=traced_points(stage),
         loads=list(load_arrows(stage, solved)),
-        gaps=[] if open_parts is None else list(gaps(stage, open_parts)),
+        gaps=[] if open_parts is None else _widest(list(gaps(stage, open_parts))),
     )
+
+
+def _widest(found: list[Gap]) -> list[Gap]:
+    """A joint that is only twisted has a gap of no width, which is worth marking if there is no other."""
+    widths = [np.linalg.norm(gap.b - gap.a) for gap in found]
+    return [gap for gap, width in zip(found, widths) if width >= 0.01 * max(widths)]

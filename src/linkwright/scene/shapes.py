@@ -163,6 +163,7 @@ class Scene:
     rows: int
     size: float  # across the mechanism in one pose
     unit: float  # the radius of a pin; every symbol is sized by it
+    travels: bool  # so far that a view should follow it
     up: Floats
     bodies: list[str]  # the moving ones; each is a frame
     frames: dict[str, Poses]  # the ground, the bodies, and one or two for each spring, actuator and belt

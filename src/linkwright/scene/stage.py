@@ -26,7 +26,8 @@ class Stage:
         lengths = [np.ptp(list(own.values()), axis=0).max() for name, own in self.local.items() if name != GROUND]
         shortest = min((length for length in lengths if length > 0), default=self.size)
         swept = float(np.linalg.norm(np.ptp(np.vstack(list(self.points.values())), axis=0)))
-        seen = max(self.size, 0.7 * swept) if swept < 6 * self.size else 1.5 * self.size  # further, a view follows it
+        self.travels = swept > (4 if self.spatial else 8) * self.size
+        seen = 1.3 * self.size if self.travels else max(self.size, 0.7 * swept)
         self.unit = float(np.clip(shortest / 6, seen / 110, seen / 62))
         self.up = self._up()
 

@@ -25,9 +25,15 @@ export class Chart {
       padding: [8, 14, 0, 0],
       legend: { show: false },
       cursor: { show: false },
-      scales: { x: { time: false, range: () => spanOf([x], events ? 0 : 0.04) }, y: { range: () => spanOf(curves, 0.08) } },
+      scales: {
+        x: { time: false, range: () => spanOf([x], events ? 0 : 0.04) },
+        y: { range: () => spanOf(curves, 0.08) },
+      },
       axes: [axis(x, { size: 24, space: 48 }), axis(curves[0], { size: 54, space: 26 })],
-      series: [{}, ...curves.map((curve, i) => ({ stroke: colour(hue(i)), width: 1.8, paths: (plot) => this.#path(plot, curve) }))],
+      series: [
+        {},
+        ...curves.map((curve, i) => ({ stroke: colour(hue(i)), width: 1.8, paths: (plot) => this.#path(plot, curve) })),
+      ],
       hooks: { drawAxes: [(plot) => this.#markEvents(plot)], draw: [() => this.point(this.row ?? 0)] },
     };
     this.hair = html("div", { class: "hair" });
@@ -36,10 +42,12 @@ export class Chart {
     this.plot.over.append(this.hair, ...this.beads);
     onDrag(this.plot.over, (start) => {
       const move = ([left, top]) =>
-        seek(cheapest(count(x.values.length), (row) => {
-          const [across, down] = this.#place(curves[0], row);
-          return Math.hypot(across - left, events ? 0 : down - top);
-        }));
+        seek(
+          cheapest(count(x.values.length), (row) => {
+            const [across, down] = this.#place(curves[0], row);
+            return Math.hypot(across - left, events ? 0 : down - top);
+          }),
+        );
       move(start);
       return move;
     });
@@ -58,7 +66,10 @@ export class Chart {
   }
 
   #place(curve, row, onCanvas = false) {
-    return [this.plot.valToPos(this.x.values[row], "x", onCanvas), this.plot.valToPos(curve.values[row], "y", onCanvas)];
+    return [
+      this.plot.valToPos(this.x.values[row], "x", onCanvas),
+      this.plot.valToPos(curve.values[row], "y", onCanvas),
+    ];
   }
 
   #path(plot, curve) {
@@ -80,7 +91,12 @@ export class Chart {
     let written = -Infinity;
     ctx.save();
     ctx.strokeStyle = ctx.fillStyle = colour("--load");
-    Object.assign(ctx, { lineWidth: ratio, font: `${10 * ratio}px system-ui, sans-serif`, textBaseline: "top", textAlign: "left" });
+    Object.assign(ctx, {
+      lineWidth: ratio,
+      font: `${10 * ratio}px system-ui, sans-serif`,
+      textBaseline: "top",
+      textAlign: "left",
+    });
     ctx.setLineDash([3 * ratio, 3 * ratio]);
     for (const { at, text } of this.events ?? []) {
       const left = this.plot.valToPos(at, "x", true);
@@ -104,7 +120,8 @@ export class Chart {
 
 /** Steps that divide a turn. */
 function degreeSteps() {
-  const decades = (from, to) => count(to - from).flatMap((i) => [1, 2, 5].map((digit) => Number(`${digit}e${from + i}`)));
+  const decades = (from, to) =>
+    count(to - from).flatMap((i) => [1, 2, 5].map((digit) => Number(`${digit}e${from + i}`)));
   return [...decades(-9, 1), 10, 15, 30, 45, 90, 180, ...decades(0, 6).map((turns) => 360 * turns)];
 }
 

@@ -125,12 +125,18 @@ export class DeepView {
   }
 
   #material(role, own) {
-    const name = { ground: "--ground", floor: "--ground", grid: "--metal", metal: "--metal", motor: "--soft", ink: "--ink" }[role] ?? own;
+    const name =
+      { ground: "--ground", floor: "--ground", grid: "--metal", metal: "--metal", motor: "--soft", ink: "--ink" }[
+        role
+      ] ?? own;
     if (!this.materials.has(role + name)) {
       const opacity = { plate: 0.3, floor: 0.35, grid: 0.6, trace: 0.6 }[role] ?? 1;
       const Kind = { grid: THREE.LineBasicMaterial, trace: THREE.MeshBasicMaterial }[role] ?? THREE.MeshPhongMaterial;
       const solid = opacity === 1;
-      this.materials.set(role + name, new Kind({ name, color: colour(name), opacity, transparent: !solid, depthWrite: solid }));
+      this.materials.set(
+        role + name,
+        new Kind({ name, color: colour(name), opacity, transparent: !solid, depthWrite: solid }),
+      );
     }
     return this.materials.get(role + name);
   }
@@ -142,7 +148,9 @@ const FORMS = {
   lines(points) {
     // In pieces, since some renderers drop a whole line that passes behind the camera.
     const piece = (i, k) => [k, k + 1].map((end) => points[2 * i].clone().lerp(points[2 * i + 1], end / 32));
-    return new THREE.BufferGeometry().setFromPoints(count(points.length / 2).flatMap((i) => count(32).flatMap((k) => piece(i, k))));
+    return new THREE.BufferGeometry().setFromPoints(
+      count(points.length / 2).flatMap((i) => count(32).flatMap((k) => piece(i, k))),
+    );
   },
   wire: (points, radius) =>
     new THREE.TubeGeometry(new THREE.CatmullRomCurve3(points), Math.min(2 * points.length, 1500), radius, 7),
@@ -157,7 +165,12 @@ const FORMS = {
     const middle = points.reduce((sum, point) => sum.add(point), vector3([0, 0, 0])).divideScalar(2 * n);
     const corners = count(n).flatMap((i) => {
       const j = (i + 1) % n;
-      return [[0, i, j], [n, n + i, n + j], [i, j, n + i], [j, n + i, n + j]];
+      return [
+        [0, i, j],
+        [n, n + i, n + j],
+        [i, j, n + i],
+        [j, n + i, n + j],
+      ];
     });
     const outward = corners.flatMap((triangle) => {
       const [a, b, c] = triangle.map((i) => points[i]);

@@ -7,7 +7,14 @@ import { Mechanism } from "./mechanism.js";
 import { Overlay } from "./overlay.js";
 import { Player } from "./player.js";
 
-const LAYERS = { labels: "Labels", paths: "Paths", load: "Loads", force: "Forces", velocity: "Velocities", follow: "Follow" };
+const LAYERS = {
+  labels: "Labels",
+  paths: "Paths",
+  load: "Loads",
+  force: "Forces",
+  velocity: "Velocities",
+  follow: "Follow",
+};
 const PACES = { "¼ speed": 0.25, "½ speed": 0.5, "Normal speed": 1, "Double speed": 2 };
 
 export class Figure {
@@ -34,7 +41,9 @@ export class Figure {
     element.replaceChildren(this.canvas, this.player.element, this.options, this.caption);
     this.player.playing = !matchMedia("(prefers-reduced-motion: reduce)").matches;
     new ResizeObserver(() => this.#drawSoon()).observe(this.canvas);
-    new IntersectionObserver((entries) => (this.player.visible = entries.at(-1).isIntersecting)).observe(element.closest("#stage, section"));
+    new IntersectionObserver((entries) => (this.player.visible = entries.at(-1).isIntersecting)).observe(
+      element.closest("#stage, section"),
+    );
   }
 
   /** `describe` gives the text beside the slider at a row. `extras` go in front of the options. */
@@ -48,15 +57,17 @@ export class Figure {
     const offered = { labels: true, paths: mechanism.traces.length, follow: mechanism.travels };
     const usual = { labels: mechanism.points.length <= 30, paths: true, load: true, follow: true };
     this.layers = {};
-    const buttons = Object.keys(LAYERS).filter((layer) => offered[layer] ?? has(layer)).map((layer) => {
-      const button = html("button", {}, LAYERS[layer]);
-      button.ariaPressed = this.layers[layer] = this.#chosen[layer] ?? usual[layer] ?? false;
-      button.addEventListener("click", () => {
-        button.ariaPressed = this.#chosen[layer] = this.layers[layer] = !this.layers[layer];
-        this.#drawSoon();
+    const buttons = Object.keys(LAYERS)
+      .filter((layer) => offered[layer] ?? has(layer))
+      .map((layer) => {
+        const button = html("button", {}, LAYERS[layer]);
+        button.ariaPressed = this.layers[layer] = this.#chosen[layer] ?? usual[layer] ?? false;
+        button.addEventListener("click", () => {
+          button.ariaPressed = this.#chosen[layer] = this.layers[layer] = !this.layers[layer];
+          this.#drawSoon();
+        });
+        return button;
       });
-      return button;
-    });
     this.options.replaceChildren(...extras, ...buttons, ...(mechanism.rows > 1 ? [this.pace] : []));
     this.caption.textContent = clip.caption;
     this.player.load(mechanism.rows, clip, describe);
@@ -89,10 +100,15 @@ export class Figure {
   #makeView(spatial) {
     if (spatial && !html("canvas").getContext("webgl2")) {
       this.view = null;
-      this.canvas.replaceChildren(html("p", { class: "aside" }, "The 3D drawing needs WebGL, which is off in this browser."));
+      this.canvas.replaceChildren(
+        html("p", { class: "aside" }, "The 3D drawing needs WebGL, which is off in this browser."),
+      );
       return;
     }
-    this.view = new (spatial ? DeepView : FlatView)(() => this.#drawSoon(), (row) => this.player.seek(row));
+    this.view = new (spatial ? DeepView : FlatView)(
+      () => this.#drawSoon(),
+      (row) => this.player.seek(row),
+    );
     this.canvas.replaceChildren(this.view.element, this.overlay.element, this.zoom);
   }
 }

@@ -35,7 +35,10 @@ export class FlatView {
     const { mechanism } = this;
     const [low, high] = layers.follow ? this.boxes.near : this.boxes.whole;
     const margin = Math.min(46, 0.09 * size[0]) * (layers.follow ? 2.4 : 1);
-    const fit = Math.min(9 / mechanism.unit, ...size.map((side, i) => (side - 2 * margin) / Math.max(high[i] - low[i], 30)));
+    const fit = Math.min(
+      9 / mechanism.unit,
+      ...size.map((side, i) => (side - 2 * margin) / Math.max(high[i] - low[i], 30)),
+    );
     const middle = plus(scaled(plus(low, high), 0.5), layers.follow ? mechanism.middle(row) : [0, 0]);
     Object.assign(this, { row, size, scale: fit * this.#zoom, center: plus(middle, this.#pan) });
     const [x, y] = this.project([0, 0]);
@@ -75,7 +78,10 @@ export class FlatView {
   #grab(start, seek) {
     const { mechanism } = this;
     const distance = ({ frame, at }, row, to) => norm(minus(this.project(mechanism.place(frame, at, row)), to));
-    const point = cheapest(mechanism.points.filter((each) => each.frame), (each) => distance(each, this.row, start));
+    const point = cheapest(
+      mechanism.points.filter((each) => each.frame),
+      (each) => distance(each, this.row, start),
+    );
     if (!point || mechanism.rows === 1 || mechanism.travels || distance(point, this.row, start) > 22) return null;
     const apart = (row) => Math.min(Math.abs(row - this.row), mechanism.rows - Math.abs(row - this.row));
     seek(this.row);

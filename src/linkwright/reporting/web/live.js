@@ -19,7 +19,8 @@ function lostServer() {
 
 /** The markup is the server's own, in which a user's text is escaped. */
 function fill(sections) {
-  for (const [name, markup] of Object.entries(sections)) document.querySelector(`[data-part=${name}]`).innerHTML = markup;
+  for (const [name, markup] of Object.entries(sections))
+    document.querySelector(`[data-part=${name}]`).innerHTML = markup;
 }
 
 /** One request at a time: whatever changes meanwhile is asked for once, afterwards. */

@@ -1,7 +1,7 @@
 // A drawing's data (drawing.py), with the geometry that both views need.
 
 import { hue } from "./dom.js";
-import { boxAround, count, cross, direction, minus, norm, plus, scaled, unpackVectors } from "./numbers.js";
+import { count, cross, direction, minus, plus, scaled, unpackVectors } from "./numbers.js";
 
 export class Mechanism {
   constructor(drawing) {
@@ -27,8 +27,6 @@ export class Mechanism {
       const middle = this.middle(samples[i]);
       return points.map((point) => minus(point, middle));
     });
-    const across = (points) => norm(minus(...boxAround(points)));
-    this.travels = across(moving.flat()) > 4.5 * Math.max(across(this.near), 60);
   }
 
   /** A frame's origin and axes. */
@@ -44,7 +42,10 @@ export class Mechanism {
   /** The middle of the points that move. */
   middle(row) {
     const places = this.points.filter((point) => point.frame).map(({ frame, at }) => this.place(frame, at, row));
-    return scaled(places.reduce((sum, place) => plus(sum, place), [0, 0, 0]), 1 / (places.length || 1));
+    return scaled(
+      places.reduce((sum, place) => plus(sum, place), [0, 0, 0]),
+      1 / (places.length || 1),
+    );
   }
 
   hueOf(frame) {

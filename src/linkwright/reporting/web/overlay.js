@@ -14,9 +14,15 @@ export class Overlay {
     this.lettering = new Lettering();
     this.typical = {};
     for (const { kind, torque, vector } of mechanism.arrows) {
-      const sizes = count(mechanism.rows).map((row) => norm(vector(row))).filter(Boolean).sort((a, b) => a - b);
+      const sizes = count(mechanism.rows)
+        .map((row) => norm(vector(row)))
+        .filter(Boolean)
+        .sort((a, b) => a - b);
       // Not the largest, which may be beside a pole.
-      this.typical[kind + torque] = Math.max(this.typical[kind + torque] ?? 0, sizes[Math.floor(0.8 * sizes.length)] ?? 0);
+      this.typical[kind + torque] = Math.max(
+        this.typical[kind + torque] ?? 0,
+        sizes[Math.floor(0.8 * sizes.length)] ?? 0,
+      );
     }
   }
 
@@ -76,7 +82,16 @@ export class Overlay {
     };
     const parts = norm(gravity) ? pointer([width - 30, height - 46], gravity, "g", 22) : [];
     if (spatial) {
-      parts.push(...count(3).flatMap((i) => pointer([42, height - 42], count(3).map((j) => +(i === j)), "xyz"[i], 24)));
+      parts.push(
+        ...count(3).flatMap((i) =>
+          pointer(
+            [42, height - 42],
+            count(3).map((j) => +(i === j)),
+            "xyz"[i],
+            24,
+          ),
+        ),
+      );
     } else {
       const most = 90 / (ruler.length * view.scale);
       const decade = 10 ** Math.floor(Math.log10(most));

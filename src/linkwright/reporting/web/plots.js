@@ -14,7 +14,9 @@ export class Plots {
 
   constructor(element, seek) {
     Object.assign(this, { element, seek });
-    new ResizeObserver(() => this.width !== element.clientWidth && requestAnimationFrame(() => this.draw())).observe(element);
+    new ResizeObserver(() => this.width !== element.clientWidth && requestAnimationFrame(() => this.draw())).observe(
+      element,
+    );
   }
 
   load(clip) {
@@ -33,7 +35,10 @@ export class Plots {
     [this.#charts, this.#readouts] = [[], []];
     const cards = this.plots.map((plot) => this.#card(plot));
     const add = () => this.#change(() => this.plots.push({ x: this.along.name, curves: [this.#unplotted()] }));
-    this.element.replaceChildren(...cards, ...(this.along ? [html("button", { class: "add", onclick: add }, "Add a plot")] : []));
+    this.element.replaceChildren(
+      ...cards,
+      ...(this.along ? [html("button", { class: "add", onclick: add }, "Add a plot")] : []),
+    );
     this.width = this.element.clientWidth;
     this.#charts = this.plots.map(({ x, curves }, i) => {
       const events = x === this.along.name ? this.clip.events : null;
@@ -51,7 +56,8 @@ export class Plots {
 
   #unplotted() {
     const shown = this.plots.flatMap((plot) => [plot.x, ...plot.curves]);
-    const varies = ({ name, values }) => name !== "t" && !shown.includes(name) && values.some((x) => Math.abs(x - values[0]) > 0);
+    const varies = ({ name, values }) =>
+      name !== "t" && !shown.includes(name) && values.some((x) => Math.abs(x - values[0]) > 0);
     return ([...this.columns.values()].find(varies) ?? this.along).name;
   }
 
@@ -78,10 +84,14 @@ export class Plots {
       });
       return html("div", { class: "curve", style: `--own: var(${hue(i)})` }, pick, output);
     });
-    const more = this.#pick(icon("closer"), "", "Add a curve", alike, "Add a curve", (chosen) => plot.curves.push(chosen));
+    const more = this.#pick(icon("closer"), "", "Add a curve", alike, "Add a curve", (chosen) =>
+      plot.curves.push(chosen),
+    );
     more.classList.add("more");
     more.hidden = !alike.length || plot.curves.length >= MOST_CURVES;
-    const remove = iconButton("remove", "Remove this plot", () => this.#change(() => this.plots.splice(this.plots.indexOf(plot), 1)));
+    const remove = iconButton("remove", "Remove this plot", () =>
+      this.#change(() => this.plots.splice(this.plots.indexOf(plot), 1)),
+    );
     const title = unitOf(plot.x) ? `${plot.x} (${unitOf(plot.x)})` : plot.x;
     const against = this.#pick(title, plot.x, "Against", all, false, (chosen) => (plot.x = chosen));
     return html(

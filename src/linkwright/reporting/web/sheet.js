@@ -10,7 +10,10 @@ export class Sheet {
   #mode = 0;
 
   constructor() {
-    this.chooser = html("select", { "aria-label": "Drive", onchange: () => this.#showClip(this.chooser.selectedIndex) });
+    this.chooser = html("select", {
+      "aria-label": "Drive",
+      onchange: () => this.#showClip(this.chooser.selectedIndex),
+    });
     document.addEventListener("click", ({ target: { dataset } }) => {
       if (dataset.at) this.#goTo(Number(dataset.clip), Number(dataset.at));
       if (dataset.mode) this.#showMode(Number(dataset.mode));
@@ -20,7 +23,10 @@ export class Sheet {
       if (steps && event.target === document.body && !event.altKey && !event.metaKey) this.figure?.player.press(event);
     });
     matchMedia("(prefers-color-scheme: dark)").addEventListener("change", () => this.#restyle());
-    for (const [name, printing] of [["beforeprint", true], ["afterprint", false]]) {
+    for (const [name, printing] of [
+      ["beforeprint", true],
+      ["afterprint", false],
+    ]) {
       addEventListener(name, () => {
         document.documentElement.classList.toggle("printing", printing);
         this.#restyle();
@@ -58,7 +64,8 @@ export class Sheet {
     this.#mode = index;
     this.modeFigure ??= new Figure(document.getElementById("mode"));
     this.modeFigure.load(this.modes[index], () => this.modes[index].name);
-    for (const button of document.querySelectorAll("[data-mode]")) button.ariaPressed = Number(button.dataset.mode) === index;
+    for (const button of document.querySelectorAll("[data-mode]"))
+      button.ariaPressed = Number(button.dataset.mode) === index;
   }
 
   #goTo(clip, at) {

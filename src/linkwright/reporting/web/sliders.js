@@ -40,7 +40,10 @@ export class Sliders {
     const line = html("div", {}, html("label", { for: id, title: name }, name), range, field, html("span", {}, label));
     range.value = field.value = shown;
     line.classList.toggle("changed", shown !== value);
-    for (const [input, other] of [[range, field], [field, range]]) {
+    for (const [input, other] of [
+      [range, field],
+      [field, range],
+    ]) {
       input.addEventListener("input", () => {
         if (!Number.isFinite(input.valueAsNumber)) return;
         other.value = input.value;
