@@ -74,7 +74,7 @@ def test_any_quantity_plots_against_any_other(show):
     plot.get_by_label("Quantity").select_option("A.y")
     plot.get_by_label("Against").select_option("A.x")
     box = plot.locator(".u-over").bounding_box()
-    page.mouse.click(box["x"] + box["width"] / 2, box["y"] + box["height"] - 2)  # the bottom of the crank's circle
+    plot.locator(".u-over").click(position={"x": box["width"] / 2, "y": box["height"] - 2})  # the circle's bottom
     assert shown(page.locator(".transport output")) == pytest.approx(270, abs=2)
     plot.get_by_label("Add a curve").select_option("O4.x")
     expect(plot.locator("output")).to_have_text([re.compile("−(40|39.9)"), "100 mm"])

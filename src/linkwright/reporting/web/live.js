@@ -33,10 +33,10 @@ async function refresh() {
     const answer = await ask(`content?${new URLSearchParams(live.sliders.moved)}`).catch(lostServer);
     if (!answer) break;
     showMistake(answer.mistake);
+    document.getElementById("facts").textContent = answer.facts ?? "";
     if (answer.sliders) live.sliders.load(answer.sliders);
     if (answer.mistake) continue;
     document.title = document.querySelector("h1").textContent = answer.title;
-    document.getElementById("facts").textContent = answer.facts;
     fill(answer.sections);
     live.sheet.load(answer.data.clips);
     refreshModes();
