@@ -7,6 +7,7 @@ import pytest
 from numpy import pi
 
 import linkwright as lw
+from linkwright import dimensions as dim
 from linkwright.model.units import COMMON
 
 BASE = {"points": {"O": [0, 0], "A": [2, 0]}, "bodies": {"ground": {"points": ["O"]}, "lever": {"points": ["O", "A"]}}}
@@ -107,3 +108,17 @@ def test_the_numbers_of_an_expression_in_time_count_as_bare():
 def test_a_bare_setting_keeps_the_parameters_dimension():
     model = lw.example("four_bar", a=45)
     assert model.parameters["a"] == lw.Model.from_toml(model.to_toml()).parameters["a"] == pytest.approx(0.045)
+
+
+@pytest.mark.parametrize(
+    ("typed", "shown"),
+    [
+        (["5 N*mm", "1 N*m"], "2000 N*mm"),
+        (["12 N*m/rad"], "2 N*m"),
+        (["3 N*mm/deg", "1 N*m*s/rad", "1 kN*m"], "0.002 kN*m"),
+        (["4 kJ", "1 kW"], "2 N*m"),
+    ],
+)
+def test_a_torque_is_shown_in_the_first_unit_of_torque_that_the_file_types(typed, shown):
+    model = lw.Model(**BASE, parameters={f"p{i}": text for i, text in enumerate(typed)})
+    assert model.units.show(2, dim.TORQUE) == shown

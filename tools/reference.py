@@ -43,7 +43,10 @@ def _limits() -> list[tuple[str, ...]]:
         ("An expression", f"{limits.EXPRESSION_LENGTH:,} characters, nested {limits.EXPRESSION_DEPTH} deep"),
         ("`--steps`, or values of `--at`", f"{limits.ROWS:,}"),
         ("Rows times columns in one table", f"{limits.CELLS:,}"),
-        ("The search for a cycle or a limit position", f"{limits.TURNS} turns, or sizes of the mechanism"),
+        (
+            "The search for a cycle or a limit position",
+            f"{limits.TURNS} turns, or sizes of the mechanism, and {limits.SEARCH_STEPS:,} series steps",
+        ),
         ("One sweep", f"{limits.PATH_STEPS:,} series steps"),
     ]
 

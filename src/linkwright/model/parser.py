@@ -67,9 +67,7 @@ def parse(raw: Any, scope: Scope) -> Term:
 
 def with_unit(number: float, unit: str, units: Units) -> Term:
     size, dimension = parse_unit(unit)
-    units.typed.setdefault(dimension, unit.strip())
-    if unit.strip() != "J":
-        units.typed.setdefault(dimension._replace(angle=-1), unit.strip())  # N*m is typed for torques
+    units.note(unit.strip(), dimension)
     return Term(number * size, dimension, typed=True, plain=True)
 
 

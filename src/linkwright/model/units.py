@@ -80,6 +80,13 @@ class Units:
     def length(self) -> float:
         return parse_unit(self.length_unit)[0]
 
+    def note(self, unit: str, dimension: Dimension) -> None:
+        """Remember a unit that the file types."""
+        # A force times a length is typed for a torque, which is an energy for each radian. So N*m/rad is a stiffness.
+        if dimension[:2] == dim.TORQUE[:2] and (dimension.angle < 0 or (dimension == dim.ENERGY and "J" not in unit)):
+            dimension = dimension.per(dim.ANGLE)
+        self.typed.setdefault(dimension, unit)
+
     def unit_for(self, dimension: Dimension) -> tuple[str, float]:
         """The unit in which to show a dimension, and its size in SI."""
         force = self.typed.get(dim.FORCE, "lbf" if self.length_unit in ("in", "ft") else "N")
