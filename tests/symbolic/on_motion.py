@@ -72,7 +72,7 @@ def misfits(eq, motion):
         speeds = np.array([motion[name] for name in names])
         compare(f"{body} velocity", evaluate(screw["velocity"][: 2 + spatial]) - speeds, speeds)
         names = [f"{body}.w{x}" for x in "xyz"] if spatial else [f"{body}.omega"]
-        if names[0] in motion.source.names and "oar" not in body:
+        if names[0] in motion.source.names:
             speeds = np.array([motion[name] for name in names])
             compare(f"{body} omega", evaluate(screw["omega"][-len(names) :]) - speeds, speeds)
     return found

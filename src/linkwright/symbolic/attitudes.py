@@ -54,10 +54,10 @@ class Attitudes:
                 parent, name, turns = link.first, link.second, link.turns()
                 if name in self.of:
                     parent, name, turns = name, parent, [turn.reversed() for turn in reversed(turns)]
+                self.of[name], depth[name] = self.of[parent].after(turns), depth[parent] + 1
             else:
-                parent, name = GROUND, waiting[0]
-                turns = self.free_turns(bodies[name])
-            self.of[name], depth[name] = self.of[parent].after(turns), depth[parent] + 1
+                name = waiting[0]
+                self.of[name], depth[name] = self.free(bodies[name]), 1
             waiting.remove(name)
 
     def _angle(self, name: str, meaning: str, reading: Scalar, standing: Standing) -> Scalar:
@@ -147,10 +147,18 @@ class Attitudes:
         angle = self._angle(f"theta_{body.name}", f"{body.name}.angle", reading, self._standing(body))
         return [Turn.about(Z, angle), self._alignment(clean(vec.unit((x, y, 0.0))), X), upright]
 
-    def free_turns(self, body: Body) -> list[Turn]:
-        """Euler's angles from the vertical to the body's own axis, in an order that is regular at the start."""
+    def free(self, body: Body) -> Attitude:
+        """For a body that no joint orients. A rod whose spin is idle is taken to have none, as it is in numbers."""
         if not self.mechanism.spatial:
-            return self._flat(body)
+            return Attitude().after(self._flat(body))
+        attitude = Attitude().after(self._euler(body))
+        if self.reference.has_spin(body.name):
+            return attitude
+        line = vec.rotate(attitude.R, self._own_axis(body)[0])
+        return attitude._replace(omega_W=vec.cross(line, vec.rate(line)))
+
+    def _euler(self, body: Body) -> list[Turn]:
+        """Euler's angles from the vertical to the body's own axis, in an order that is regular at the start."""
         reference, spins = self.reference, self.reference.has_spin(body.name)
         own, is_wheel = self._own_axis(body)
         frame = reference.system.frame(body.name)

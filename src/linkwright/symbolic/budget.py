@@ -7,6 +7,8 @@ from contextlib import contextmanager
 
 SECONDS = 30.0
 TERMS = 200_000  # in one polynomial
+BODIES = 200
+ATOMS = 5_000  # symbols and functions of them, each of which makes every monomial longer
 POWER = 4_000  # of one symbol; well inside the bits that a monomial has for it
 OPERATIONS = 60_000  # in a whole result, which bounds the time to print it
 

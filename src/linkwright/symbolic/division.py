@@ -97,3 +97,16 @@ def _cancel(p: Poly, root: Atom) -> Poly:
             else:
                 levels[power + 2] = levels.get(power + 2, ring.zero) + divided.shifted(outer)
     return ring.total([*parts, *(part.shifted(n * root.unit) for n, part in levels.items())]).with_squares_opened()
+
+
+def together(p: Poly) -> Poly:
+    """p with terms brought over one denominator wherever that leaves fewer, as in 1 + tan^2 = 1/cos^2."""
+    for root in [atom for atom in p.atoms if atom.is_root and p.span(atom)[0] < 0]:
+        parts = []
+        for outer, group in p.grouped({root, *root.args[0].atoms}.__contains__).items():
+            low, high = group.span(root)
+            if 0 < high - low <= 4 and len(group) <= 100:
+                group = min(group, group.shifted(-low * root.unit).with_squares_opened().shifted(low * root.unit), key=len)
+            parts.append(group.shifted(outer))
+        p = p.ring.total(parts)
+    return p

@@ -14,7 +14,7 @@ from linkwright.model.parts import GROUND, Body, Load
 from linkwright.symbolic import functions as fn
 from linkwright.symbolic import pfaffian
 from linkwright.symbolic.division import cancelled
-from linkwright.symbolic.functional import F_to_C, Local, compose, energy, euler_lagrange, momentum, square
+from linkwright.symbolic.functional import F_to_C, Local, compose, each, energy, euler_lagrange, momentum, square
 from linkwright.symbolic.kinematics import Kinematics
 from linkwright.symbolic.polynomials import Poly, Role
 
@@ -42,7 +42,9 @@ class Dynamics:
         def free_masses(local: Local) -> Poly:
             return ring.total(mass.size * square(v) for mass, v in zip(self.masses, local.v)) / 2
 
-        self.translation = compose(free_masses, F_to_C(lambda _: [mass.place for mass in self.masses]))(self.local)
+        lift = F_to_C(lambda _: [mass.place for mass in self.masses])
+        self.velocities = each(cancelled, lift(self.local).v)
+        self.translation = compose(free_masses, lift)(self.local)
         self.kinetic = cancelled(self.translation + ring.total(I * (left * right) for I, left, right in self.spins) / 2)
         self.weight = ring.total(of(-mass * vec.inner(mechanism.gravity, place)) for mass, place in points)
         self.springs = [
@@ -119,12 +121,10 @@ class Dynamics:
                 yield of(force), of(frames[load.body or GROUND].omega()[i]) if place is None else self.rate_of(place)
 
     def cyclic(self) -> list[int]:
-        """The coordinates that the Lagrangian does not hold."""
-        return [
-            i
-            for i, q in enumerate(self.kinematics.coordinates)
-            if self.lagrangian and not cancelled(self.lagrangian.diff(q))
-        ]
+        """The coordinates that neither the Lagrangian nor a constraint on positions holds."""
+        holders = [self.lagrangian, *(row.value for row in self.kinematics.constraints)]
+        free = [i for i, q in enumerate(self.local.q) if not any(cancelled(p.diff(q)) for p in holders)]
+        return free if self.kinetic else []
 
     def conserved_momenta(self) -> dict[int, Poly]:
         """Those of cyclic coordinates that no force and no constraint acts on."""

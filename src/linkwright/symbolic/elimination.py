@@ -82,7 +82,7 @@ def _harmonic(p: Poly, x: Variable, times: int = 1) -> tuple[Poly, Poly, Poly] |
 
 
 def _is_safe(divisor: Poly, steady: bool) -> bool:
-    return (divisor.is_constant or not steady) and divisor.sign != 0
+    return (divisor.is_constant or not steady) and all(map(divisor.sign_at, (divisor.ring.start, divisor.ring.near)))
 
 
 def linear(steady: bool, definitions: bool = False) -> Rule:
@@ -129,6 +129,12 @@ def _on_branch(x: Variable, candidates: Iterable[Poly], period: float = 0.0) -> 
     return best + period * round(next(filter(math.isfinite, gaps), 0.0) / period) if period else best
 
 
+def _agrees(x: Variable, value: Poly) -> bool:
+    """A guard against a row that is only the rounding left by one that had nothing more to say."""
+    gaps = (abs(value.value(pose) - pose[x]) for pose in (x.ring.start, x.ring.near))
+    return any(gap <= 1e-6 * max(abs(x.ring.start[x]), abs(x.ring.near[x])) + 1e-12 for gap in gaps)
+
+
 def _angles(A: Poly, B: Poly, C: Poly) -> Iterator[Poly]:
     """Both roots of A cos(x) + B sin(x) + C = 0."""
     if not C:
@@ -152,8 +158,15 @@ def _angles(A: Poly, B: Poly, C: Poly) -> Iterator[Poly]:
         yield from (middle + arc, middle - arc)
 
 
-def harmonic(arcs: int) -> Rule:
-    """Solve A cos(x) + B sin(x) + C = 0, if that takes at most so many inverse functions that vary."""
+def _roots(A: Poly, B: Poly, C: Poly, times: int) -> list[Poly]:
+    if times == 2 and C and not B:  # it gives the square of cos(x), whose own sine and cosine then stay simple
+        arc = fn.call("acos", fn.sqrt(fn.divide(A - C, A * 2.0)))
+        return [arc, -arc]
+    return [angle / times for angle in _angles(A, B, C)]
+
+
+def harmonic(arcs: int, folding: bool) -> Rule:
+    """Solve A cos(x) + B sin(x) + C = 0 with at most so many varying inverse functions. Only with a C can it fold."""
 
     def rule(x: Variable, rows: Sequence[Row]) -> Step | None:
         for row in rows:
@@ -161,10 +174,10 @@ def harmonic(arcs: int) -> Rule:
             if (
                 times
                 and (parts := _harmonic(row.value, x, times))
-                and (arcs or not parts[2])
+                and (folding or not parts[2])
                 and any(p.sign for p in parts[:2])
             ):
-                value = _on_branch(x, (angle / times for angle in _angles(*parts)), math.tau / times)
+                value = _on_branch(x, _roots(*parts, times), math.tau / times)
                 if sum(isinstance(atom, fn.Call) and not atom.is_constant for atom in value.atoms) <= arcs:
                     return Step(value, [row], branches=bool(parts[2]))
         return None
@@ -183,8 +196,9 @@ def quadratic(x: Variable, rows: Sequence[Row]) -> Step | None:
 
 
 # Rules that add no singular pose and no root to the equations, then those that may.
-GENTLE: list[Rule] = [linear(True, definitions=True), linear(True), harmonic(0), pair(True)]
-THOROUGH: list[Rule] = [*GENTLE, linear(False), harmonic(1), quadratic, pair(False)]
+GENTLE: list[Rule] = [linear(True, definitions=True), linear(True), harmonic(0, False), pair(True)]
+_RATIONAL, _FOLDING = [*GENTLE, linear(False), harmonic(1, False)], [harmonic(1, True), quadratic]
+THOROUGH: list[list[Rule]] = [[*_RATIONAL, pair(False), *_FOLDING], [*_RATIONAL, *_FOLDING, pair(False)]]
 
 
 @dataclass
@@ -202,7 +216,7 @@ class Elimination:
         holding = {x: rows for x in unknowns if (rows := [row for row in ordered if x in row.value.free])}
         for rule, (x, rows) in itertools.product(rules, holding.items()):
             x.ring.budget.spend(len(rows))
-            if step := rule(x, rows):
+            if (step := rule(x, rows)) and _agrees(x, step.value):
                 return x, step
         return None
 

@@ -6,12 +6,13 @@ from typing import Any
 
 import sympy
 
+from linkwright.algebra import vectors as vec
 from linkwright.analyses.integrability import reach_of
 from linkwright.errors import AnalysisError, ModelError, listing, suggest
 from linkwright.model.model import Model
 from linkwright.model.parts import GROUND
 from linkwright.symbolic import notes
-from linkwright.symbolic.budget import SECONDS, Exhausted
+from linkwright.symbolic.budget import BODIES, SECONDS, Exhausted
 from linkwright.symbolic.dynamics import Dynamics
 from linkwright.symbolic.elimination import Row
 from linkwright.symbolic.forms import Expr, Writer, size
@@ -37,6 +38,8 @@ def equations(
     if isinstance(budget, bool) or not isinstance(budget, int | float) or not 0 < budget < math.inf:
         raise ModelError(f"The budget is a number of seconds, more than zero, and not {budget!r:.40}.")
     solve, numeric = ([names] if isinstance(names, str) else list(names) for names in (solve, numeric))
+    if (count := len(model.mechanism.bodies) - 1) > BODIES:
+        raise AnalysisError(f"The model has {count} moving bodies, and the limit for equations is {BODIES}.")
     reference = Reference(model, budget)
     ring = Ring(reference.budget)
     try:
@@ -57,12 +60,23 @@ def _advice(ring: Ring) -> str:
     return "No parameter is left to make numeric. Derive a part of the mechanism, or allow more time with --budget."
 
 
+def _is_all_symbols(of: Kinematics) -> bool:
+    """Whether the masses, springs and moving bodies' dimensions are without figures."""
+    mechanism = of.mechanism
+    values = [*mechanism.masses.values(), *(x for s in mechanism.springs.values() for x in (s.stiffness, s.free))]
+    for body in mechanism.bodies.values():
+        places = list(body.points.values()) * (body.name != GROUND)
+        values += [body.mass, *(x for place in places for x in vec.sub(place, places[0]))]
+    return all(0 not in of(x).terms for x in values)
+
+
 class _Derivation:
     def __init__(self, kinematics: Kinematics, solve: list[str]) -> None:
-        self.of, self.write = kinematics, Writer(kinematics.ring)
+        self.of, self.write = kinematics, Writer(kinematics.ring, fractions=_is_all_symbols(kinematics))
         self.targets = {name: self._coordinate(name) for name in solve}
-        for rows in (kinematics.constraints, kinematics.rolling):
-            rows[:] = [Row(row.name, self.write.normalised(row.value)) for row in rows]
+        places = [q for q in kinematics.coordinates if not kinematics.unknowns[q].is_angle]
+        for rows, lengths in ((kinematics.constraints, places), (kinematics.rolling, [kinematics.speed[q] for q in places])):
+            rows[:] = [Row(row.name, self.write.normalised(row.value, lengths)) for row in rows]
         self.integrals = {row: kinematics.integral(row.value) for row in kinematics.rolling}
         self.holonomic = kinematics.constraints + [Row(r.name, p) for r, p in self.integrals.items() if p is not None]
         self.dynamics = Dynamics(kinematics)
@@ -90,8 +104,9 @@ class _Derivation:
         T, V = self._energies()
         L, lagrange = min(T - V, write(dynamics.lagrangian), key=size), self._by_name(dynamics.lagrange)
         jacobian = self._matrix([[row.diff(v) for v in of.speeds] for row in dynamics.rates], count)
-        multipliers = [sympy.Symbol(of.names.new(f"lambda_{i + 1}")) for i in range(jacobian.rows)]
-        reactions = [sympy.Add(*(-x * a for x, a in zip(multipliers, jacobian[:, j]))) for j in range(count)]
+        multipliers = [of.ring.variable(of.names.new(f"lambda_{i + 1}"), Role.FORCE) for i in range(jacobian.rows)]
+        pairs = list(zip(multipliers, dynamics.rates))
+        reactions = [sympy.Add(*(write(-(x**1) * row.diff(v)) for x, row in pairs)) for v in of.speeds]
         parameters = [x for x in of.ring.atoms if isinstance(x, Variable) and x.role == Role.PARAMETER]
         drives = {name: dynamics.rate_of(drive.on.value) for name, drive in of.mechanism.drives.items()}
         return Equations(
@@ -110,11 +125,11 @@ class _Derivation:
             drives={name: self._by_name(rate.diff(v) for v in of.speeds) for name, rate in drives.items()},
             cyclic=[self.names[i] for i in dynamics.cyclic()],
             conserved=self._conserved(T, V),
-            constraints=[write(row.value) for row in of.constraints],
+            constraints=[write(row.value, plain=True) for row in of.constraints],
             velocity_constraints=self._velocity_constraints(),
             jacobian=jacobian,
             bias=self._matrix([[c] for c in dynamics.bias], 1),
-            multipliers=multipliers,
+            multipliers=list(map(write.symbol, multipliers)),
             with_multipliers={q: E + R for (q, E), R in zip(lagrange.items(), reactions) if multipliers},
             **self._reduced(lagrange),
             screws=self._screws(),
@@ -130,9 +145,13 @@ class _Derivation:
         stored = (write(k / 2) * write(stretch) ** 2 for k, stretch in dynamics.springs)
         V = min(sympy.Add(write(dynamics.weight), *stored), write(dynamics.potential), key=size)
         T = write(dynamics.kinetic)
-        if dynamics.spins:
-            spins = (write(I / 2) * write(left) * write(right) for I, left, right in dynamics.spins)
-            T = min(T, sympy.Add(write(dynamics.translation), *spins), key=size)
+        parts = [write(I / 2) * write(left) * write(right) for I, left, right in dynamics.spins]
+        if any(atom.is_root for atom in dynamics.translation.atoms):
+            for mass, velocity in zip(dynamics.masses, dynamics.velocities):
+                parts.append(write(mass.size / 2) * sympy.Add(*(write(v) ** 2 for v in velocity)))
+        elif parts:
+            parts.append(write(dynamics.translation))
+        T = min(T, sympy.Add(*parts), key=size) if parts else T
         return T, V
 
     def _conserved(self, T: Expr, V: Expr) -> dict[str, Expr]:
@@ -170,17 +189,15 @@ class _Derivation:
             if self.dynamics.rates:
                 self.notes.append("The reduced equations are too long to be of use. Those with multipliers are whole.")
             return {"dependent_speeds": {}, "reduced": {}}
-        speeds = reduction.speeds
+        speeds, rows = reduction.speeds, dict(zip(of.speeds, lagrange.values()))
+        reduced = {
+            q.name: sympy.Add(rows[u], *(write(value.diff(u)) * rows[v] for v, value in speeds.items()))
+            for q, u in zip(of.coordinates, of.speeds)
+            if u not in speeds
+        }
         if reduction.equations is not None:
-            reduced = {q.name: write(E) for q, E in reduction.equations.items()}
-        else:
-            rows = dict(zip(of.speeds, lagrange.values()))
-            reduced = {
-                q.name: sympy.Add(rows[u], *(write(value.diff(u)) * rows[v] for v, value in speeds.items()))
-                for q, u in zip(of.coordinates, of.speeds)
-                if u not in speeds
-            }
-            write.count(sum(map(size, reduced.values())))
+            whole = {q.name: write(E) for q, E in reduction.equations.items()}
+            reduced = min(whole, reduced, key=lambda way: sum(map(size, way.values())) * (1 if way is whole else 2))
         return {"dependent_speeds": {v.name: write(value) for v, value in speeds.items()}, "reduced": reduced}
 
     def _screws(self) -> dict[str, Screw]:
@@ -205,7 +222,12 @@ class _Derivation:
                 )
                 solutions[name] = None
             else:
-                solutions |= self._law(name, {self.write.symbol(q): self.write(p) for q, p in steps.items()})
+                law = self._law(name, {self.write.symbol(q): self.write(p) for q, p in steps.items()})
+                if len(law) > 1:
+                    self.notes.append(f"The law for {name} is long, so it is given in steps: {listing(law)}.")
+                elif len(steps) > 1 and (merged := laws.merged(steps)) is not None and len(merged) < 200:
+                    law[name] = min(law[name], self.write(merged), key=size)
+                solutions |= law
         return solutions
 
     def _law(self, name: str, steps: dict[Expr, Expr]) -> dict[str, Expr]:
@@ -223,8 +245,6 @@ class _Derivation:
         for symbol in earlier[::-1]:
             if any(symbol in law.free_symbols for law in needed.values()):
                 needed = {symbol.name: steps[symbol]} | needed
-        if len(needed) > 1:
-            self.notes.append(f"The law for {name} is long, so it is given in steps: {listing(needed)}.")
         return needed
 
     def _signs(self) -> list[str]:

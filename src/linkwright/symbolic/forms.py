@@ -2,14 +2,15 @@
 
 import functools
 import math
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from fractions import Fraction
 from typing import Any
 
 import sympy
 
 from linkwright.symbolic.budget import OPERATIONS, Exhausted
-from linkwright.symbolic.functions import Call
+from linkwright.symbolic.division import numerator, together
+from linkwright.symbolic.functions import Call, Root
 from linkwright.symbolic.harmonics import Wave, waves
 from linkwright.symbolic.nesting import Factor, Nester, Term, is_whole
 from linkwright.symbolic.polynomials import Atom, Poly, Ring, Role, Variable
@@ -19,11 +20,11 @@ _IRRATIONAL = [sympy.pi, 1 / sympy.pi, sympy.pi**2, sympy.pi**-2, sympy.sqrt(2),
 
 
 @functools.lru_cache(maxsize=4096)
-def number(x: float, beside_symbols: bool = False) -> Expr:
-    """Exact if it is a simple fraction, or one times pi or a root. A typed decimal such as 0.3 stays one."""
-    if (ratio := _simple(x, 360)) is not None:
+def number(x: float, fractions: bool = False) -> Expr:
+    """Exact if it is a simple fraction, or one times pi or a root. Without `fractions`, a decimal such as 0.4 stays."""
+    if (ratio := _simple(x, 360 if fractions else 12)) is not None:
         is_decimal = 10**9 % ratio.denominator == 0
-        if not is_decimal or ratio.denominator == 1 or ratio.denominator <= (20 if beside_symbols else 2) > abs(x):
+        if not is_decimal or ratio.denominator == 1 or fractions and max(ratio.denominator, abs(ratio.numerator)) <= 360:
             return sympy.Rational(ratio)
     for constant in _IRRATIONAL:
         if (ratio := _simple(x / float(constant), 180 if constant is sympy.pi else 24)) and abs(ratio.numerator) < 720:
@@ -46,10 +47,13 @@ def size(expression: Expr, known: dict[Expr, int] | None = None) -> int:
 
 
 class Writer:
-    """`meanings` gives the expression for any variable that is not to be a plain symbol."""
+    """`fractions` writes 2/5 for 0.4, as suits a model whose figures are all symbols.
 
-    def __init__(self, ring: Ring, meanings: Mapping[Variable, Expr] | None = None) -> None:
-        self.ring, self.meanings, self._nester = ring, meanings or {}, Nester(ring.budget)
+    `meanings` gives the expression for any variable that is not to be a plain symbol.
+    """
+
+    def __init__(self, ring: Ring, fractions: bool, meanings: Mapping[Variable, Expr] | None = None) -> None:
+        self.ring, self.meanings, self._nester = ring, meanings or {}, Nester(ring.budget, fractions)
         self._factors: dict[Expr, Factor] = {}
         self._atoms: dict[Atom, tuple[Factor, float]] = {}
         self._waves: dict[tuple[bool, tuple[tuple[Atom, int], ...]], tuple[Factor, int]] = {}
@@ -57,10 +61,12 @@ class Writer:
         self._written: dict[Any, Expr] = {}
         self._count = 0
 
-    def __call__(self, p: Poly) -> Expr:
-        key = frozenset(p.terms.items())
+    def __call__(self, p: Poly, plain: bool = False) -> Expr:
+        """`plain` favours a sum without brackets."""
+        key = frozenset(p.terms.items()), plain
         if key not in self._written:
-            self._written[key] = self._sum(self._nester.shortest(self._terms(p))) if p else sympy.S.Zero
+            ways = [p] if (joined := together(p)).terms.keys() == p.terms.keys() else [joined, p]
+            self._written[key] = min((self._inner(way, plain) for way in ways), key=size)
         self.count(size(self._written[key]))
         return self._written[key]
 
@@ -72,12 +78,16 @@ class Writer:
     def symbol(self, variable: Variable) -> Expr:
         return self.meanings[variable] if variable in self.meanings else sympy.Symbol(variable.name)
 
-    def normalised(self, equation: Poly) -> Poly:
-        """An equation scaled to whole coefficients if it can be, with its simplest varying term positive."""
-        terms = self._terms(equation)
-        lead = min(terms, key=lambda term: (not any(f.role for f in term.powers), Term(1.0, term.powers).cost)).number
-        least = min(abs(term.number) for term in terms)
-        return equation / (math.copysign(least, lead) if all(is_whole(term.number / least) for term in terms) else lead)
+    def normalised(self, equation: Poly, lengths: Collection[Variable]) -> Poly:
+        """An equation scaled to whole numbers or, failing that, so that its highest power of the lengths has a 1."""
+        terms, symbols = self._terms(equation), set(map(self.symbol, lengths))
+        sizes = [abs(term.number) for term in terms]
+        degrees = [sum(n for f, n in term.powers.items() if f.content in symbols) for term in terms]
+        leading = [term for term, degree in zip(terms, degrees) if degree == max(degrees)]
+        whole = all(is_whole(x / min(sizes)) for x in sizes) and (self._nester.fractions or not any(degrees))
+        scale = min(sizes) if whole else max(abs(term.number) for term in leading)
+        votes = [math.copysign(1, term.number) for term in leading]
+        return equation / math.copysign(scale, sum(votes) or min(leading, key=lambda term: term.cost).number)
 
     def _terms(self, p: Poly) -> list[Term]:
         ring, terms = self.ring, []
@@ -120,8 +130,8 @@ class Writer:
             self._waves[key] = self._factor(function, _role(angle)), int(sign)
         return self._waves[key]
 
-    def _inner(self, p: Poly) -> Expr:
-        return self._sum(self._nester.shortest(self._terms(p))) if p else sympy.S.Zero
+    def _inner(self, p: Poly, plain: bool = False) -> Expr:
+        return self._sum(self._nester.shortest(terms, plain)) if (terms := self._terms(p)) else sympy.S.Zero
 
     def _atom(self, atom: Atom) -> tuple[Factor, float]:
         """An atom as a factor and a number. For a root, they are those of what is under it."""
@@ -132,20 +142,30 @@ class Writer:
             elif isinstance(atom, Call):
                 expression = self._call(atom)
             else:
+                assert isinstance(atom, Root)
                 sizes = [abs(term.number) for term in self._terms(atom.args[0])]
-                scale = min(sizes) if all(is_whole(x / min(sizes)) for x in sizes) else max(sizes)
-                expression = self._inner(atom.args[0] / scale)
+                scale = min(sizes) if all(is_whole(x / min(sizes)) for x in sizes) else 1 / atom.scale
+                expression = self._inner(atom.args[0] / scale, plain=True)
             self._atoms[atom] = self._factor(expression, _role(atom)), scale
         return self._atoms[atom]
 
     def _call(self, atom: Call) -> Expr:
         if atom.name in ("atan2", "direction"):
             return sympy.atan2(*map(self._inner, self._without_scale(*atom.args)), evaluate=False)
-        args = [self._inner(arg) for arg in atom.args]
+        args = [self._fraction(arg) for arg in atom.args]
         if atom.name == "step":
             self.count(len(atom.data[0]))
             return _steps(args[0], *atom.data)
         return sympy.Pow(*args) if atom.name == "pow" else getattr(sympy, atom.name)(*args)
+
+    def _fraction(self, p: Poly) -> Expr:
+        """Over one denominator, unless that is much longer."""
+        above, below = numerator(p)
+        apart = self._inner(p)
+        if not any(atom.is_root for atom, _ in self.ring.factors(below)) or len(above) > 100:
+            return apart
+        whole = self._inner(above, plain=True) * self._inner(self.ring.one.shifted(below))
+        return whole if size(whole) <= size(apart) + 6 else apart
 
     def _without_scale(self, y: Poly, x: Poly) -> tuple[Poly, Poly]:
         """Two sides of a triangle, without the numbers and parameters that they have in common."""
@@ -166,7 +186,8 @@ class Writer:
     def _product(self, term: Term) -> Expr:
         self.ring.budget.spend(1)
         parts = [self._expression(factor) ** sympy.Rational(Fraction(n)) for factor, n in term.powers.items()]
-        return sympy.Mul(number(term.number, any(factor.role == Role.PARAMETER for factor in term.powers)), *parts)
+        is_half = math.isclose(abs(term.number), 0.5) and any(f.role == Role.PARAMETER for f in term.powers)
+        return sympy.Mul(number(term.number, self._nester.fractions or is_half), *parts)
 
     def _expression(self, factor: Factor) -> Expr:
         if isinstance(factor.content, list) and factor not in self._built:

@@ -33,8 +33,9 @@ class Root(Atom):
 
     is_root = True
 
-    def __init__(self, ring: Ring, base: Poly) -> None:
-        super().__init__(ring, base)
+    def __init__(self, ring: Ring, base: Poly, scale: float) -> None:
+        super().__init__(ring, base / scale)
+        self.scale = abs(scale)  # of the base as it was first met, which is how it reads best
         ring.roots.append(self)
 
     def growth(self, variable: Variable) -> Poly:
@@ -175,7 +176,7 @@ def sin(angle: Poly) -> Poly:
 def _root(base: Poly) -> tuple[Root, float]:
     """The atom r and the number k for which the base is k r^2. r is real at the start."""
     scale = max(map(abs, base.terms.values())) * (base.sign or 1)
-    return base.ring.interned(("root", (base / scale).key), lambda: Root(base.ring, base / scale)), scale
+    return base.ring.interned(("root", (base / scale).key), lambda: Root(base.ring, base, scale)), scale
 
 
 def inverse(p: Poly) -> Poly:

@@ -6,7 +6,6 @@ from collections.abc import Callable
 from linkwright.algebra import expr as ex
 from linkwright.algebra.expr import Expr, Scalar
 from linkwright.symbolic import functions as fn
-from linkwright.symbolic.budget import POWER, Exhausted
 from linkwright.symbolic.division import cancelled
 from linkwright.symbolic.polynomials import Poly, Ring
 
@@ -34,8 +33,7 @@ class Converter:
                 return cancelled(self.ring.total(args))
             case "mul":
                 product = args[0] * args[1]
-                if any(abs(end) > POWER for atom in product.atoms for end in product.span(atom)):
-                    raise Exhausted(f"the limit of {POWER} on a power")
+                product.check_powers()
                 return cancelled(product)
             case "div":
                 return fn.divide(*args)

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from linkwright.algebra import expr as ex
 from linkwright.algebra.expr import Scalar
+from linkwright.errors import AnalysisError, listing
 from linkwright.symbolic import functions as fn
 from linkwright.symbolic import pfaffian
 from linkwright.symbolic.budget import TooMuchWork
@@ -45,6 +46,12 @@ class Kinematics:
         used = [row for row in rolling if self.named and self._eliminate_by_integral(row)]
         self.integrated, rolling = [row.name for row in used], [row for row in rolling if row not in used]
         self.constraints, self.rolling = self._independent(rolling)
+        if len(self.coordinates) - len(self.constraints) - len(self.rolling) != reference.freedoms:
+            raise AnalysisError(
+                f"The constraints on {listing(q.name for q in self.coordinates)} are singular at every pose near the "
+                "start, as with bars stretched in one line, so no independent set of them exists. Sketch another pose, "
+                "or choose other coordinates."
+            )
 
     def _add_unknowns(self) -> None:
         """The placement's unknowns, and the file's coordinates. Those of a sequence are both."""
@@ -99,8 +106,9 @@ class Kinematics:
 
     def _settle(self) -> None:
         self._changes = dict(self.elimination.solved)
-        self.coordinates = [q for q in self._natural if q not in self._changes]
-        self.coordinates.sort(key=lambda q: (q not in self.named, q not in self.driven, q.index))
+        self.preferred = [q for q in self._natural if q not in self._changes]  # as independent ones, the best first
+        self.coordinates = list(self.preferred)
+        self.coordinates.sort(key=lambda q: (q not in self.named, self.unknowns[q].standing < Standing.OFFSET, q not in self.driven, q.index))
         self.speeds = [self.speed[q] for q in self.coordinates]
         self.accelerations = [self.speed[v] for v in self.speeds]
 
@@ -131,10 +139,10 @@ class Kinematics:
         others = [q for q in others if q not in system.solved]
         slopes = gradients([row.value for row in system.rows], self.scales([*others, *self.named]))
         bound = [q for q, adds in zip(others, independent(slopes.T)) if adds]
-        if self.named:
+        for rules in THOROUGH if self.named else ():
             with suppress(TooMuchWork), self.ring.budget.allowing(_THOROUGH_WORK):
                 trial = system.copy()
-                if not trial.remove(bound, THOROUGH) and not self._jumps(trial):
+                if not trial.remove(bound, rules) and not self._jumps(trial):
                     return trial
         while True:
             trial = system.copy()
@@ -175,7 +183,7 @@ class Kinematics:
     def _eliminate_by_integral(self, row: Row) -> bool:
         if (found := self.integral(pfaffian.cleared(self.final(row.value)))) is None:
             return False
-        extra = [q for q in self._natural[::-1] if q in self.coordinates and q not in self.named]
+        extra = [q for q in self.preferred[::-1] if q not in self.named]
         if solution := Elimination([Row(row.name, found)]).find(extra, [linear(True)]):
             self.elimination.apply(*solution)
             self._settle()
@@ -185,6 +193,8 @@ class Kinematics:
         """The rows in positions and the rows in speeds that add something, the shortest first."""
         closing = sorted(self.elimination.rows, key=lambda row: len(row.value))
         rolling = [replace(row, value=pfaffian.cleared(self.final(row.value))) for row in rolling]
+        names = [row.name for row in rolling]
+        rolling.sort(key=lambda row: (names.index(row.name), [v not in row.value.free for v in self.speeds]))
         scales = {self.speed[q]: scale for q, scale in self.scales(self.coordinates).items()}
         adds = independent(
             gradients([*(self.rate(row.value) for row in closing), *(row.value for row in rolling)], scales)

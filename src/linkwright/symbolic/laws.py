@@ -4,12 +4,13 @@ from contextlib import suppress
 
 from linkwright.symbolic.budget import TooMuchWork
 from linkwright.symbolic.elimination import GENTLE, Elimination, Row, harmonic, linear, pair, quadratic, unwrapped
+from linkwright.symbolic.functions import substitute
 from linkwright.symbolic.kinematics import Kinematics
 from linkwright.symbolic.polynomials import Poly, Variable
 from linkwright.symbolic.ranks import gradients, independent
 
 _WORK = 300_000
-_ALONE = [linear(False), harmonic(0), pair(True), harmonic(2), quadratic]  # for rows that hold one unknown
+_ALONE = [linear(False), harmonic(1, False), pair(False), harmonic(2, True), quadratic]  # for rows that hold one unknown
 _AMONG = [*GENTLE, linear(False), pair(False)]
 
 
@@ -20,7 +21,7 @@ class Laws:
     def outputs(self, target: Variable) -> list[Variable]:
         """The coordinates that follow from the rest: the target if it can, then the last ones, and driven ones last."""
         of = self.kinematics
-        others = sorted((q for q in of.coordinates[::-1] if q is not target), key=lambda q: q in of.driven)
+        others = sorted((q for q in of.preferred[::-1] if q is not target), key=lambda q: q in of.driven)
         order = [target, *others]
         adds = independent(gradients([row.value for row in self.rows], of.scales(order)).T)
         return [q for q, new in zip(order, adds) if new]
@@ -31,16 +32,30 @@ class Laws:
             return self._steps(target)
         return None
 
+    def merged(self, steps: dict[Variable, Poly]) -> Poly | None:
+        """The last step with the others put in and multiplied out, if that is little work."""
+        whole: dict[Variable, Poly] = {}
+        with suppress(TooMuchWork), self.kinematics.ring.budget.allowing(_WORK // 30):
+            for x, value in steps.items():
+                whole[x] = substitute(value, whole)
+            return whole[x]
+        return None
+
     def _steps(self, target: Variable) -> dict[Variable, Poly] | None:
         unknowns, steps = self.outputs(target), {}
-        system = Elimination([Row(row.name, row.value) for row in self.rows])
+        spare = [row for row in self.kinematics.redundant if row.value.free.isdisjoint(self.kinematics.speeds)]
+        system = Elimination([*self.rows, *spare])  # a redundant row often spares a root
         while target not in steps:
             if target in system.solved and system.solved[target].free.isdisjoint(unknowns):
                 return steps | {target: system.solved[target]}
             alone = Elimination([row for row in system.rows if len(row.value.free.intersection(unknowns)) == 1])
             if found := alone.find(unknowns, _ALONE):
-                steps[found[0]] = found[1].value
-                system.rows = [row for row in system.rows if row not in found[1].used]
+                x, step = found
+                steps[x] = step.value
+                if all(atom.is_constant or isinstance(atom, Variable) for atom in step.value.atoms):
+                    system.apply(x, step)
+                else:
+                    system.rows = [row for row in system.rows if row not in step.used]
             elif found := system.find(unknowns[::-1], _AMONG):
                 system.apply(*found)
             else:

@@ -32,7 +32,8 @@ class Term(NamedTuple):
         return inner + len(self.powers) - math.isclose(abs(self.number), 1.0) if self.powers else 0
 
     def over(self, other: "Term") -> "Term":
-        powers = {f: left for f, power in self.powers.items() if (left := power - other.powers.get(f, 0))}
+        every = self.powers | other.powers
+        powers = {f: left for f in every if (left := self.powers.get(f, 0) - other.powers.get(f, 0))}
         return Term(self.number / other.number, powers)
 
 
@@ -41,16 +42,25 @@ def cost(terms: list[Term]) -> int:
 
 
 class Nester:
-    def __init__(self, budget: Budget) -> None:
-        self.budget = budget
+    """With `fractions`, numbers come out too, so that m/2 + m x is m (1 + 2 x)/2."""
+
+    def __init__(self, budget: Budget, fractions: bool) -> None:
+        self.budget, self.fractions = budget, fractions
         self._brackets: dict[frozenset[Any], Factor] = {}
 
-    def shortest(self, terms: list[Term]) -> list[Term]:
-        """The best of three: by the parameters of each motion, by the coefficient of each rate, or by any factor."""
+    def shortest(self, terms: list[Term], plain: bool = False) -> list[Term]:
+        """The best of three: by the parameters of each motion, by the coefficient of each rate, or by any factor.
+
+        With `plain`, a sum without brackets is kept if it is not much longer.
+        """
         ways = [self._gathered(terms, Role.PARAMETER)]
         if 2 < len(terms) <= _FEW:
             ways += [self._gathered(terms, Role.POSITION), terms]
-        return min(map(self._nested, ways), key=cost)
+        best = min(map(self._nested, ways), key=cost)
+        if (divisor := _divisor(terms)).powers and len(terms) <= _FEW:
+            above = self._product([term.over(divisor) for term in terms], self.shortest)
+            best = min([above.over(Term(1.0, {}).over(divisor))], best, key=lambda way: cost(way) + (way is best))
+        return terms if plain and cost(terms) <= 1.2 * cost(best) else best
 
     def _bracket(self, terms: list[Term]) -> Factor:
         key = frozenset((f"{term.number:.11g}", frozenset(term.powers.items())) for term in terms)
@@ -74,45 +84,61 @@ class Nester:
         """A sum as its common factors times one bracket."""
         if len(terms) == 1:
             return terms[0]
-        common = _common(terms)
+        common = self._common(terms)
         rest = [term.over(common) for term in terms]
-        root = _square_root(rest)
-        inner = nest(root or rest)
+        root, scale = _square_root(rest), 1.0
+        if root and not all(is_whole(term.number) for term in root):
+            scale = max(root, key=_prominence).number
+        inner = nest([term.over(Term(scale, {})) for term in root or rest])
         single = inner[0] if len(inner) == 1 else Term(1.0, {self._bracket(inner): 1})
         powers, times = dict(common.powers), 2 if root else 1
         for factor, power in single.powers.items():
             powers[factor] = powers.get(factor, 0) + power * times
-        return Term(common.number * single.number**times, {f: power for f, power in powers.items() if power})
+        return Term(common.number * (scale * single.number) ** times, {f: power for f, power in powers.items() if power})
 
     def _nested(self, terms: list[Term]) -> list[Term]:
         """Horner's scheme, on the factor that saves most. Rates stay with their terms, unless all have them."""
-        if len(terms) > 1 and (_common(terms).powers or _square_root(terms)):
+        if len(terms) > 1 and (_shared(terms) or _square_root(terms)):
             return [self._product(terms, self._nested)]
         done = []
         while terms:
             self.budget.spend(len(terms))
-            counts = Counter((f, n > 0) for term in terms for f, n in term.powers.items() if f.role <= Role.POSITION)
+            # Each power of a divisor is a factor of its own, so that fractions do not stand within fractions.
+            keys = [[(f, min(n, 0)) for f, n in term.powers.items() if f.role <= Role.POSITION] for term in terms]
+            counts = Counter(itertools.chain(*keys))
             savings = {key: ((n - 1) * (key[0].cost + 1), -key[0].role) for key, n in counts.items() if n > 1}
             if not savings:
                 break
-            factor, above = max(savings, key=savings.__getitem__)
-            has = [(power := term.powers.get(factor, 0)) != 0 and (power > 0) == above for term in terms]
+            best = max(savings, key=savings.__getitem__)
+            has = [best in held for held in keys]
             done.append(self._product(list(itertools.compress(terms, has)), self._nested))
             terms = [term for term, taken in zip(terms, has) if not taken]
         return done + terms
 
+    def _common(self, terms: list[Term]) -> Term:
+        sizes = [abs(term.number) for term in terms]
+        divides = all(is_whole(x / min(sizes)) for x in sizes) and (self.fractions or max(sizes) < 1.5 * min(sizes))
+        voters = [term for term in terms if _prominence(term)[0] == Role.ACCELERATION] or terms
+        sign = sum(math.copysign(1, term.number) for term in voters) or max(terms, key=_prominence).number
+        return Term(math.copysign(min(sizes) if divides else 1.0, sign), _shared(terms))
 
-def _common(terms: list[Term]) -> Term:
-    powers = {}
-    for factor in terms[0].powers:
-        held = [term.powers.get(factor, 0) for term in terms]
-        if min(held) > 0 or max(held) < 0:
-            powers[factor] = min(held, key=abs)
-    least = min(abs(term.number) for term in terms)
-    number = least if all(is_whole(term.number / least) for term in terms) else 1.0
-    signs = [math.copysign(1, term.number) for term in terms]
-    simplest = min(terms, key=lambda term: (-max((f.role for f in term.powers), default=0), term.cost))
-    return Term(math.copysign(number, sum(signs) or simplest.number), powers)
+
+def _prominence(term: Term) -> tuple[int, int]:
+    """The term with the highest derivative leads a bracket, and of those the simplest."""
+    return max((factor.role for factor in term.powers), default=0), -Term(1.0, term.powers).cost
+
+
+def _shared(terms: list[Term]) -> dict[Factor, float]:
+    held = {factor: [term.powers.get(factor, 0) for term in terms] for factor in terms[0].powers}
+    return {factor: min(powers, key=abs) for factor, powers in held.items() if min(powers) > 0 or max(powers) < 0}
+
+
+def _divisor(terms: list[Term]) -> Term:
+    """The symbols that some terms are divided by."""
+    powers: dict[Factor, float] = {}
+    for term in terms if len(terms) > 1 else ():
+        powers |= {f: min(n, powers.get(f, 0)) for f, n in term.powers.items() if n < 0 and not f.cost}
+    return Term(1.0, powers)
 
 
 def is_whole(x: float) -> bool:

@@ -61,10 +61,11 @@ class Notation:
             order, place = self._rank(term)
             text = self._unsigned(abs(number), rest)
             terms.append(((-order, place, term.is_number, bool(number < 0), len(text), text), bool(number < 0), text))
-        signed = [term[1:] for term in sorted(terms)]
-        if signed[0][0] and (plus := next((term for term in signed if not term[0]), None)) and self._rank(x)[0] < 2:
-            signed.insert(0, signed.pop(signed.index(plus)))
-        parts = [self.sign(negative, i == 0) + text for i, (negative, text) in enumerate(signed)]
+        terms.sort()
+        # A sum starts with a plus if it can, but no term goes before a derivative higher than its own.
+        peers = [term for term in terms if term[0][0] == terms[0][0][0] or terms[0][0][0] > -2]
+        terms.insert(0, terms.pop(terms.index(next((term for term in peers if not term[1]), terms[0]))))
+        parts = [self.sign(negative, i == 0) + text for i, (_, negative, text) in enumerate(terms)]
         return self.row(parts)
 
     def _unsigned(self, number: Expr, rest: Expr) -> str:

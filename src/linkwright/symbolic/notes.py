@@ -6,8 +6,13 @@ from linkwright.algebra.expr import is_zero
 from linkwright.errors import listing
 from linkwright.joints import JOINT_TYPES
 from linkwright.symbolic.kinematics import Kinematics
+from linkwright.symbolic.polynomials import Poly
 
 _ALL = 10_000
+
+
+def _has_root(p: Poly) -> bool:
+    return any(atom.is_root and not atom.is_constant for atom in p.atoms)
 
 
 def on_coordinates(of: Kinematics) -> Iterator[str]:
@@ -18,7 +23,7 @@ def on_coordinates(of: Kinematics) -> Iterator[str]:
         yield f"The file names no coordinates, so these are chosen: {added}. Name your own under [coordinates]."
     elif not of.coordinates:
         yield "Nothing moves, so there are no coordinates."
-    if of.elimination.branches:
+    if of.elimination.branches and any(_has_root(of(x)) for place in of.closure.placement.pins.values() for x in place):
         yield (
             "The rest of the pose is solved for on the sketch's branch, so the equations hold until a root in them "
             "vanishes. Name more coordinates to go through such a pose."

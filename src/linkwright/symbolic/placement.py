@@ -77,7 +77,7 @@ class Placement:
     def _attitude(self, name: str) -> Attitude:
         known = self._attitudes.of
         if name not in known:
-            known[name] = Attitude().after(self._attitudes.free_turns(self.reference.bodies[name]))
+            known[name] = self._attitudes.free(self.reference.bodies[name])
         return known[name]
 
     def _sequence(self, joint: Joint) -> Vector:

@@ -14,7 +14,7 @@ from enum import IntEnum
 from functools import cached_property
 from typing import TypeVar
 
-from linkwright.symbolic.budget import Budget
+from linkwright.symbolic.budget import ATOMS, POWER, Budget, Exhausted
 
 ROUNDING = 1e-11  # a sum this much smaller than its last term has cancelled
 _BITS = 16
@@ -39,6 +39,8 @@ class Atom:
 
     def __init__(self, ring: Ring, *args: Poly) -> None:
         self.ring, self.args, self.index = ring, args, len(ring.atoms)
+        if self.index >= ATOMS:
+            raise Exhausted(f"the limit of {ATOMS} symbols")
         self.unit = 1 << _BITS * self.index
         self.free: frozenset[Variable] = frozenset().union(*(arg.free for arg in args))
         ring.atoms.append(self)
@@ -201,6 +203,7 @@ class Poly:
         result = self if power else self.ring.one
         for _ in range(power - 1):
             result = result * self
+            result.check_powers()
         return result
 
     def with_squares_opened(self) -> Poly:
@@ -255,6 +258,11 @@ class Poly:
         powers += [0] * (len(powers) < max(len(self), 1))
         return min(powers), max(powers)
 
+    def check_powers(self) -> None:
+        """Stop before a power could spill into the next atom's bits."""
+        if any(abs(end) > POWER for atom in self.atoms for end in self.span(atom)):
+            raise Exhausted(f"the limit of {POWER} on a power")
+
     def collect(self, atom: Atom) -> dict[int, Poly]:
         """The coefficient of each power of an atom."""
         levels: dict[int, Terms] = {}
@@ -282,6 +290,7 @@ class Poly:
 
     def diff(self, by: Poly | Variable) -> Poly:
         variable = by if isinstance(by, Variable) else next(iter(by.free))
+        self.ring.budget.spend(0)
         if variable not in self.free:
             return self.ring.zero
         return self.ring.total(

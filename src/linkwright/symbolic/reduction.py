@@ -23,7 +23,7 @@ def reduce(dynamics: Dynamics, holonomic: list[Row]) -> Reduction | None:
     """None if even the dependent speeds are too long to be of use."""
     of, result = dynamics.kinematics, None
     with suppress(TooMuchWork), of.ring.budget.allowing(_WORK):
-        speeds = pfaffian.dependent_speeds(dynamics.rates, of.speeds, [of.speed[q] for q in of.driven])
+        speeds = pfaffian.dependent_speeds(dynamics.rates, [of.speed[q] for q in of.preferred], [of.speed[q] for q in of.driven])
         if sum(map(len, speeds.values())) < 2000:
             result = Reduction(speeds, None)
             equations = _substituted(dynamics, speeds, holonomic)
@@ -35,7 +35,7 @@ def reduce(dynamics: Dynamics, holonomic: list[Row]) -> Reduction | None:
 def _substituted(dynamics: Dynamics, speeds: dict[Variable, Poly], holonomic: list[Row]) -> dict[Variable, Poly]:
     of = dynamics.kinematics
     places = Elimination(list(holonomic))
-    places.remove([q for q in of.coordinates[::-1] if of.speed[q] in speeds], [linear(True)])
+    places.remove([q for q in of.preferred[::-1] if of.speed[q] in speeds], [linear(True)])
     changes = speeds | {of.speed[v]: fn.substitute(cancelled(of.rate(value)), speeds) for v, value in speeds.items()}
     rows = {v: fn.substitute(E, changes) for v, E in zip(of.speeds, dynamics.lagrange)}
     sums = {

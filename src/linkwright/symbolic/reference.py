@@ -37,6 +37,8 @@ class Reference:
             name: replace(joint, through=clean(joint.through), axis=clean(joint.axis), axis2=clean(joint.axis2))
             for name, joint in self.mechanism.joints.items()
         }
+        spinless = [name for name in self.bodies if self.is_oriented(name) and not self.has_spin(name)]
+        self.freedoms = mobility.speeds - len(spinless)
 
     def at_start(self, readings: Sequence[Scalar]) -> tuple[float, ...]:
         return tuple(self.instance.evaluate(readings, self._start).tolist())

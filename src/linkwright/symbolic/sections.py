@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import html
+import itertools
 import re
 import textwrap
 from collections.abc import Iterator
@@ -47,14 +48,14 @@ class Layout:
 
     def _isolated(self, value: Expr, label: str = "") -> Line:
         """An equation with a coordinate alone on its left, if one stands alone in it."""
-        for q in self.eq.q[::-1]:
-            if q in sympy.Add.make_args(value) and q not in (value - q).free_symbols:
-                return self._named(q.name, q - value, label)
+        for q, side in itertools.product(self.eq.q[::-1], (value, -value)):
+            if q in sympy.Add.make_args(side) and q not in (side - q).free_symbols:
+                return self._named(q.name, q - side, label)
         return self._zero(value, label)
 
     def _laws(self) -> Iterator[Section]:
         laws = [self._named(name, law) for name, law in self.eq.solutions.items() if law is not None]
-        yield Section("Input-output laws", "On the branch of the sketch.", laws)
+        yield Section("Input-output laws", "On the branch of the sketch, as far as its limit positions.", laws)
 
     def _constraints(self) -> Iterator[Section]:
         yield Section("Constraints", "", [self._isolated(row) for row in self.eq.constraints])
@@ -77,9 +78,12 @@ class Layout:
             return
         energies = {"T": eq.kinetic_energy, "V": eq.potential_energy, "L": eq.lagrangian}
         labels = "kinetic", "potential", "Lagrangian"
-        yield Section("Energies", "", [self._named(*item, label) for item, label in zip(energies.items(), labels)])
+        if eq.lagrangian != 0:
+            yield Section("Energies", "", [self._named(*item, label) for item, label in zip(energies.items(), labels)])
         forces = [self._named(f"Q_{q}", Q) for q, Q in eq.generalised_forces.items() if Q != 0]
         yield Section("Generalised forces", "Of all that the potential does not hold.", forces)
+        if eq.kinetic_energy == 0 and eq.drives:  # with neither mass nor drive, nothing would balance those forces
+            return
         if not eq.multipliers:
             yield Section("Lagrange's equations", "", [self._zero(E, q) for q, E in eq.lagrange.items()])
         lines = [self._zero(E, q) for q, E in eq.with_multipliers.items()]
@@ -95,13 +99,13 @@ class Layout:
             self._named(names.get(key, [key])[0], x, names.get(key, [key, "momentum"])[1])
             for key, x in eq.conserved.items()
         ]
-        yield Section("Conserved quantities", "With no drive acting." * bool(eq.drives), lines)
+        yield Section("Conserved quantities", "While nothing acts that the notes leave out." * bool(eq.notes), lines)
 
     def _dependent(self) -> Iterator[Section]:
         eq = self.eq
         yield Section("Dependent speeds", "", [self._named(name, value) for name, value in eq.dependent_speeds.items()])
-        lines = [self._zero(E, q) for q, E in eq.reduced.items() if E != 0]
-        yield Section("Reduced equations", "One for each independent speed, without multipliers.", lines)
+        lines = [self._zero(E, q) for q, E in eq.reduced.items() if E != 0 and (eq.kinetic_energy != 0 or not eq.drives)]
+        yield Section("Reduced equations", "One for each independent speed, with the dependent ones as above.", lines)
 
     def _screws(self) -> Iterator[Section]:
         lines, show, spatial = [], self.show, self.eq.model.mechanism.spatial
