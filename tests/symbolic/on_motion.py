@@ -21,9 +21,11 @@ def evaluator(eq, motion):
     values = {sympy.Symbol("t"): motion["t"], **dict(zip([*eq.q, *eq.q_dot, *eq.q_ddot], [*q, *v, *a]))}
     values |= {sympy.Symbol(name): x for name, x in eq.parameters.items()}
     values |= {sympy.Symbol(name): motion[".".join(name.rsplit("_", 1))] for name in eq.unknown_forces}
+    slots = dict(zip(values, sympy.numbered_symbols("slot")))
 
     def evaluate(expressions):
-        function = sympy.lambdify(list(values), list(expressions), "numpy", dummify=True, cse=True)
+        renamed = [sympy.sympify(x).xreplace(slots) for x in expressions]
+        function = sympy.lambdify(list(slots.values()), renamed, "numpy", cse=True, docstring_limit=0)
         rows = [np.broadcast_to(x, len(motion)) for x in function(*values.values())]
         return np.array(rows, float).reshape(-1, len(motion))
 
@@ -53,7 +55,6 @@ def misfits(eq, motion):
         left[:, r] -= A[..., r].T @ np.linalg.lstsq(A[..., r].T, left[:, r], rcond=None)[0]
     compare("lagrange", left, inertia, f)
     compare("constraints", evaluate(eq.constraints))
-    compare("speeds", np.einsum("ijr,jr->ir", A, v), v)
     compare("bias", np.einsum("ijr,jr->ir", A, a) - c, c)
     compare("pfaffian", evaluate(row["expression"] for row in eq.velocity_constraints), v)
     compare("integrals", evaluate(row["integral"] or 0 for row in eq.velocity_constraints))

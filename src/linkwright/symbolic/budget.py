@@ -17,6 +17,10 @@ class Exhausted(Exception):
     """A limit was reached. The message says which."""
 
 
+class OutOfTime(Exhausted):
+    pass
+
+
 class TooMuchWork(Exception):
     """An optional step used up its allowance."""
 
@@ -31,7 +35,7 @@ class Budget:
         """Count some operations on terms, which have left a polynomial of that many."""
         self._work += work
         if time.monotonic() > self._deadline:
-            raise Exhausted(f"its budget of {self.seconds:g} s")
+            raise OutOfTime(f"its budget of {self.seconds:g} s")
         if self._work > self._allowed:
             raise TooMuchWork
         if terms > TERMS:

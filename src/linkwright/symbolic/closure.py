@@ -77,9 +77,20 @@ class Closure:
         amounts = self.placement.moves.get(joint.name, [])
         given = replace(joint, moves=tuple(m._replace(amount=x, name=None) for m, x in zip(joint.moves, amounts)))
         site = _Player(self.reference, given)
-        binding = JOINT_TYPES[joint.type].bind(given, self.frames[joint.first], self.frames[joint.second], site)
+        binding = JOINT_TYPES[joint.type].bind(given, *self._pair(joint), site)
         binding.measures |= {move.name: x for move, x in zip(joint.moves, amounts) if move.name}
         return binding
+
+    def _pair(self, joint: Joint) -> tuple[Placed, Placed]:
+        """A joint's two frames. Wheels on one carrier are placed by it, so that their distance is plainly constant."""
+        first, second = self.frames[joint.first], self.frames[joint.second]
+        for carrier in self.frames.values() if joint.centers else ():
+            if all(point in carrier.body.points for point in joint.centers):
+                first, second = (
+                    replace(frame, p_BO=frame.body.points[point], p_WO=carrier.named(point))
+                    for frame, point in zip((first, second), joint.centers)
+                )
+        return first, second
 
     def _is_flat(self, name: str) -> bool:
         return self.reference.turns(name) and (self.mechanism.bodies[name].planar or not self.mechanism.spatial)

@@ -106,7 +106,9 @@ def together(p: Poly) -> Poly:
         for outer, group in p.grouped({root, *root.args[0].atoms}.__contains__).items():
             low, high = group.span(root)
             if 0 < high - low <= 4 and len(group) <= 100:
-                group = min(group, group.shifted(-low * root.unit).with_squares_opened().shifted(low * root.unit), key=len)
+                group = min(
+                    group, group.shifted(-low * root.unit).with_squares_opened().shifted(low * root.unit), key=len
+                )
             parts.append(group.shifted(outer))
         p = p.ring.total(parts)
     return p

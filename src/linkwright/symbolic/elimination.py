@@ -195,6 +195,12 @@ def quadratic(x: Variable, rows: Sequence[Row]) -> Step | None:
     return None
 
 
+def constant(x: Variable, rows: Sequence[Row]) -> Step | None:
+    """For an unknown that a row holds still."""
+    alone = [row for row in rows if all(y is x or y.is_constant for y in row.value.free)]
+    return linear(True)(x, alone) or harmonic(0, True)(x, alone)
+
+
 # Rules that add no singular pose and no root to the equations, then those that may.
 GENTLE: list[Rule] = [linear(True, definitions=True), linear(True), harmonic(0, False), pair(True)]
 _RATIONAL, _FOLDING = [*GENTLE, linear(False), harmonic(1, False)], [harmonic(1, True), quadratic]
@@ -232,3 +238,8 @@ class Elimination:
         while found := self.find(unknowns, rules):
             self.apply(*found)
         return [x for x in unknowns if x not in self.solved]
+
+    def wrapping(self) -> set[Variable]:
+        """The unknowns that have become an atan2, which jumps by a turn."""
+        arcs = [(x, atom) for x, value in self.solved.items() for atom in value.atoms if isinstance(atom, fn.Call)]
+        return {x for x, arc in arcs if arc.name in ("atan2", "direction") and not arc.is_constant}

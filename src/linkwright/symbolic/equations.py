@@ -6,13 +6,12 @@ from typing import Any
 
 import sympy
 
-from linkwright.algebra import vectors as vec
 from linkwright.analyses.integrability import reach_of
 from linkwright.errors import AnalysisError, ModelError, listing, suggest
 from linkwright.model.model import Model
 from linkwright.model.parts import GROUND
 from linkwright.symbolic import notes
-from linkwright.symbolic.budget import BODIES, SECONDS, Exhausted
+from linkwright.symbolic.budget import BODIES, SECONDS, Exhausted, OutOfTime
 from linkwright.symbolic.dynamics import Dynamics
 from linkwright.symbolic.elimination import Row
 from linkwright.symbolic.forms import Expr, Writer, size
@@ -23,6 +22,7 @@ from linkwright.symbolic.polynomials import Poly, Ring, Role, Variable
 from linkwright.symbolic.reduction import reduce
 from linkwright.symbolic.reference import Reference
 from linkwright.symbolic.result import Equations, Screw, VelocityConstraint
+from linkwright.symbolic.symbols import has_figures
 
 _LAW_OPERATIONS = 1500  # a longer law is given in steps
 
@@ -45,7 +45,7 @@ def equations(
     try:
         return _Derivation(Kinematics(reference, ring, numeric), solve).result()
     except Exhausted as limit:
-        raise AnalysisError(f"The derivation is too large: it stopped at {limit}. {_advice(ring)}") from None
+        raise AnalysisError(f"The derivation is too large: it stopped at {limit}. {_advice(ring, limit)}") from None
     except (ZeroDivisionError, OverflowError):
         raise AnalysisError(
             "An expression of the model divides by zero, or overflows, in these coordinates. Check its springs, "
@@ -53,31 +53,25 @@ def equations(
         ) from None
 
 
-def _advice(ring: Ring) -> str:
+def _advice(ring: Ring, limit: Exhausted) -> str:
     every = [x.name for x in ring.atoms if isinstance(x, Variable) and x.role == Role.PARAMETER]
-    if costly := (ring.costly_parameters() or every)[:8]:
-        return f"Make {listing(costly)} numeric (--numeric {','.join(costly)}), or allow more time with --budget."
-    return "No parameter is left to make numeric. Derive a part of the mechanism, or allow more time with --budget."
-
-
-def _is_all_symbols(of: Kinematics) -> bool:
-    """Whether the masses, springs and moving bodies' dimensions are without figures."""
-    mechanism = of.mechanism
-    values = [*mechanism.masses.values(), *(x for s in mechanism.springs.values() for x in (s.stiffness, s.free))]
-    for body in mechanism.bodies.values():
-        places = list(body.points.values()) * (body.name != GROUND)
-        values += [body.mass, *(x for place in places for x in vec.sub(place, places[0]))]
-    return all(0 not in of(x).terms for x in values)
+    longer = ", or allow more time with --budget" * isinstance(limit, OutOfTime)
+    if costly := (ring.costly_parameters() or every)[:12]:
+        return f"Make {listing(costly)} numeric (--numeric {','.join(costly)}){longer}."
+    return f"No parameter is left to make numeric. Derive a simpler part of the mechanism{longer}."
 
 
 class _Derivation:
     def __init__(self, kinematics: Kinematics, solve: list[str]) -> None:
-        self.of, self.write = kinematics, Writer(kinematics.ring, fractions=_is_all_symbols(kinematics))
+        self.of, self.write = kinematics, Writer(kinematics.ring, fractions=not has_figures(kinematics.mechanism))
         self.targets = {name: self._coordinate(name) for name in solve}
         places = [q for q in kinematics.coordinates if not kinematics.unknowns[q].is_angle]
-        for rows, lengths in ((kinematics.constraints, places), (kinematics.rolling, [kinematics.speed[q] for q in places])):
+        for rows, lengths in (
+            (kinematics.constraints, places),
+            (kinematics.rolling, [kinematics.speed[q] for q in places]),
+        ):
             rows[:] = [Row(row.name, self.write.normalised(row.value, lengths)) for row in rows]
-        self.integrals = {row: kinematics.integral(row.value) for row in kinematics.rolling}
+        self.integrals = kinematics.integrals()
         self.holonomic = kinematics.constraints + [Row(r.name, p) for r, p in self.integrals.items() if p is not None]
         self.dynamics = Dynamics(kinematics)
         self.names = [q.name for q in kinematics.coordinates]

@@ -12,8 +12,8 @@ from linkwright.symbolic.budget import OPERATIONS, Exhausted
 from linkwright.symbolic.division import numerator, together
 from linkwright.symbolic.functions import Call, Root
 from linkwright.symbolic.harmonics import Wave, waves
-from linkwright.symbolic.nesting import Factor, Nester, Term, is_whole
-from linkwright.symbolic.polynomials import Atom, Poly, Ring, Role, Variable
+from linkwright.symbolic.nesting import Factor, Nester, Term, whole_unit
+from linkwright.symbolic.polynomials import ROUNDING, Atom, Poly, Ring, Role, Variable
 
 Expr = Any  # SymPy has no type annotations
 _IRRATIONAL = [sympy.pi, 1 / sympy.pi, sympy.pi**2, sympy.pi**-2, sympy.sqrt(2), sympy.sqrt(3)]
@@ -24,7 +24,12 @@ def number(x: float, fractions: bool = False) -> Expr:
     """Exact if it is a simple fraction, or one times pi or a root. Without `fractions`, a decimal such as 0.4 stays."""
     if (ratio := _simple(x, 360 if fractions else 12)) is not None:
         is_decimal = 10**9 % ratio.denominator == 0
-        if not is_decimal or ratio.denominator == 1 or fractions and max(ratio.denominator, abs(ratio.numerator)) <= 360:
+        if (
+            not is_decimal
+            or ratio.denominator == 1
+            or fractions
+            and max(ratio.denominator, abs(ratio.numerator)) <= 360
+        ):
             return sympy.Rational(ratio)
     for constant in _IRRATIONAL:
         if (ratio := _simple(x / float(constant), 180 if constant is sympy.pi else 24)) and abs(ratio.numerator) < 720:
@@ -81,16 +86,15 @@ class Writer:
     def normalised(self, equation: Poly, lengths: Collection[Variable]) -> Poly:
         """An equation scaled to whole numbers or, failing that, so that its highest power of the lengths has a 1."""
         terms, symbols = self._terms(equation), set(map(self.symbol, lengths))
-        sizes = [abs(term.number) for term in terms]
         degrees = [sum(n for f, n in term.powers.items() if f.content in symbols) for term in terms]
         leading = [term for term, degree in zip(terms, degrees) if degree == max(degrees)]
-        whole = all(is_whole(x / min(sizes)) for x in sizes) and (self._nester.fractions or not any(degrees))
-        scale = min(sizes) if whole else max(abs(term.number) for term in leading)
+        whole = whole_unit(terms) if self._nester.fractions or not any(degrees) else None
+        scale = whole or max(abs(term.number) for term in leading)
         votes = [math.copysign(1, term.number) for term in leading]
         return equation / math.copysign(scale, sum(votes) or min(leading, key=lambda term: term.cost).number)
 
     def _terms(self, p: Poly) -> list[Term]:
-        ring, terms = self.ring, []
+        ring, terms = self.ring, dict[frozenset[tuple[Factor, float]], Term]()
         for monomial, group in p.grouped(lambda atom: atom.is_phase).items():
             scale, powers = 1.0, dict[Factor, float]()
             for atom, n in ring.factors(monomial):
@@ -99,14 +103,17 @@ class Writer:
                 scale, powers[factor] = scale * k**power, powers.get(factor, 0) + power
             phases = sorted(group.atoms, key=hash)
             spectrum = {tuple(group.atoms[z].get(m, 0) for z in phases): c for m, c in group.terms.items()}
-            ring.budget.spend(len(spectrum) * (1 + len(phases)))
-            for c, product in waves(spectrum):
+            for c, product in waves(spectrum, ring.budget):
                 every = dict(powers)
                 for wave in product:
                     factor, sign = self._wave(wave, phases)
                     c, every[factor] = c * sign**wave.power, every.get(factor, 0) + wave.power
-                terms.append(Term(c * scale, self._with_tangents(every)))
-        return terms
+                every = self._with_tangents(every)
+                # Different atoms can be written alike, so like terms may meet here.
+                old = terms.pop(key := frozenset(every.items()), Term(0.0, every))
+                if abs(total := old.number + c * scale) > ROUNDING * abs(old.number):
+                    terms[key] = Term(total, old.powers)
+        return list(terms.values())
 
     def _with_tangents(self, powers: dict[Factor, float]) -> dict[Factor, float]:
         for cosine, power in list(powers.items()):
@@ -126,8 +133,10 @@ class Writer:
         key = wave.is_sine, tuple((z, n) for z, n in zip(phases, wave.multiples) if n)
         if key not in self._waves:
             angle = self.ring.total(z.args[0] * n for z, n in key[1])
-            sign, function = (sympy.sin if wave.is_sine else sympy.cos)(self._inner(angle)).as_coeff_Mul()
-            self._waves[key] = self._factor(function, _role(angle)), int(sign)
+            argument = self._inner(angle)
+            flip = argument.could_extract_minus_sign()  # as SymPy would have it, without its search for special angles
+            function = (sympy.sin if wave.is_sine else sympy.cos)(-argument if flip else argument, evaluate=False)
+            self._waves[key] = self._factor(function, _role(angle)), -1 if flip and wave.is_sine else 1
         return self._waves[key]
 
     def _inner(self, p: Poly, plain: bool = False) -> Expr:
@@ -143,8 +152,7 @@ class Writer:
                 expression = self._call(atom)
             else:
                 assert isinstance(atom, Root)
-                sizes = [abs(term.number) for term in self._terms(atom.args[0])]
-                scale = min(sizes) if all(is_whole(x / min(sizes)) for x in sizes) else 1 / atom.scale
+                scale = whole_unit(self._terms(atom.args[0])) or 1 / atom.scale
                 expression = self._inner(atom.args[0] / scale, plain=True)
             self._atoms[atom] = self._factor(expression, _role(atom)), scale
         return self._atoms[atom]
@@ -153,6 +161,8 @@ class Writer:
         if atom.name in ("atan2", "direction"):
             return sympy.atan2(*map(self._inner, self._without_scale(*atom.args)), evaluate=False)
         args = [self._fraction(arg) for arg in atom.args]
+        if atom.name == "bracket":
+            return args[0]
         if atom.name == "step":
             self.count(len(atom.data[0]))
             return _steps(args[0], *atom.data)
@@ -163,8 +173,9 @@ class Writer:
         above, below = numerator(p)
         apart = self._inner(p)
         if not any(atom.is_root for atom, _ in self.ring.factors(below)) or len(above) > 100:
-            return apart
-        whole = self._inner(above, plain=True) * self._inner(self.ring.one.shifted(below))
+            return self._inner(p, plain=True)
+        scale = whole_unit(self._terms(above)) or 1.0
+        whole = self._inner(above / scale, plain=True) * self._inner(self.ring.number(scale).shifted(below))
         return whole if size(whole) <= size(apart) + 6 else apart
 
     def _without_scale(self, y: Poly, x: Poly) -> tuple[Poly, Poly]:

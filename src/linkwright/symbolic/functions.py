@@ -49,7 +49,10 @@ class Root(Atom):
 
 
 class Call(Atom):
-    """Any other function. "direction" is atan2 of a sine and a cosine, and "step" is constant piece by piece."""
+    """Any other function.
+
+    "direction" is atan2 of a sine and a cosine, "step" is constant piece by piece, and "bracket" is its argument.
+    """
 
     def __init__(self, ring: Ring, name: str, args: tuple[Poly, ...], data: Any) -> None:
         super().__init__(ring, *args)
@@ -70,6 +73,7 @@ class Call(Atom):
 
 
 _SLOPES: dict[str, Callable[..., list[Poly]]] = {
+    "bracket": lambda x: [x.ring.one],
     "direction": lambda y, x: [x, -y],
     "atan2": lambda y, x: [side * inverse(x * x + y * y) for side in (x, -y)],
     "atan": lambda x: [inverse(1.0 + x * x)],
@@ -97,6 +101,8 @@ def _unit(x: Poly, y: Poly) -> tuple[Poly, Poly]:
 
 
 def _evaluate(name: str, args: list[float], data: Any) -> float:
+    if name == "bracket":
+        return args[0]
     if name == "step":
         index = piece_index(args[0], data[0])
         return float(index if data[1] is None else FUNCTIONS["pick"](index, data[1]))

@@ -21,7 +21,10 @@ class Converter:
 
     def __call__(self, x: Scalar) -> Poly:
         for node in ex.nodes_of([x], stop=self.known):
-            self.known[node] = self._convert(node, [self._of(arg) for arg in node.args])
+            p = self._convert(node, [self._of(arg) for arg in node.args])
+            # Multiplied out, a table's cubics would lose their digits, and repeat the table in every term.
+            is_piece = node.op in ("add", "mul") and any(isinstance(a, Expr) and a.op == "pick" for a in node.args)
+            self.known[node] = fn.call("bracket", p) if is_piece else p
         return self._of(x)
 
     def _of(self, x: Scalar) -> Poly:

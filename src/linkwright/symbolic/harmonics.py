@@ -6,6 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from linkwright.symbolic.budget import Budget
+
 Spectrum = dict[tuple[int, ...], complex]  # the coefficient for each multiple of each angle
 
 
@@ -21,20 +23,22 @@ Product = tuple[float, tuple[Wave, ...]]
 _HIGHEST = 6  # a higher multiple of an angle is never written as a power
 
 
-def waves(spectrum: Spectrum) -> list[Product]:
-    return _shortest(spectrum, 1e-11 * max(map(abs, spectrum.values())))
+def waves(spectrum: Spectrum, budget: Budget) -> list[Product]:
+    return _shortest(spectrum, 1e-11 * max(map(abs, spectrum.values())), budget)
 
 
-def _shortest(spectrum: Spectrum, noise: float) -> list[Product]:
+def _shortest(spectrum: Spectrum, noise: float, budget: Budget) -> list[Product]:
     sums = list(_sums(spectrum, noise))
     if len(sums) == 1 and all(abs(n) < 2 for wave in sums[0][1] for n in wave.multiples):
         return sums
-    count = len(next(iter(spectrum)))
-    splits = [split for angle in range(count) for split in _splits(spectrum, angle, noise)]
+    splits = []
+    for angle in range(len(next(iter(spectrum)))):
+        budget.spend(len(spectrum))
+        splits += _splits(spectrum, angle, noise)
     best = min(splits, key=_size, default=None)
     if best is None or _size(best) > len(spectrum):
         return sums
-    products = [(c, (*factor, *rest)) for factor, part in best for c, rest in _shortest(part, noise)]
+    products = [(c, (*factor, *rest)) for factor, part in best for c, rest in _shortest(part, noise, budget)]
     return min(products, sums, key=_cost)
 
 

@@ -12,7 +12,7 @@ from linkwright.symbolic import pfaffian
 from linkwright.symbolic.budget import TooMuchWork
 from linkwright.symbolic.closure import Closure
 from linkwright.symbolic.division import cancelled
-from linkwright.symbolic.elimination import GENTLE, THOROUGH, Elimination, Row, essential, linear, unwrapped
+from linkwright.symbolic.elimination import GENTLE, THOROUGH, Elimination, Row, constant, essential, linear, unwrapped
 from linkwright.symbolic.frames import Standing, Unknown
 from linkwright.symbolic.functional import Local, time_derivative
 from linkwright.symbolic.graphs import Converter
@@ -38,13 +38,16 @@ class Kinematics:
         rows = [Row(name, self._inner(row)) for name, row in self.closure.rows()]
         rolling = [row for row in rows if any(x.role == Role.SPEED for x in row.value.free)]
         closing = [replace(row, value=essential(row.value)) for row in rows if row.value and row not in rolling]
-        closing = [*self._definitions(), *closing]
-        self._counted = [row.value for row in (*closing, *rolling)] + self._read_by_forces()
-        self.elimination = self._eliminate(Elimination(closing))
-        self._changes: dict[Variable, Poly] = {}
+        self.driven = self._driven()
+        self._natural = sorted(
+            self.unknowns, key=lambda q: (q not in self.named, q not in self.driven, self.unknowns[q].standing)
+        )
+        self.elimination = self._eliminate(Elimination([*self._definitions(), *closing]), rolling)
         self._settle()
-        used = [row for row in rolling if self.named and self._eliminate_by_integral(row)]
-        self.integrated, rolling = [row.name for row in used], [row for row in rolling if row not in used]
+        self.integrated: list[Row] = []
+        while any(self._eliminate_by_integral(row) for row in rolling if row not in self.integrated):
+            self._settle()
+        rolling = [row for row in rolling if row not in self.integrated]
         self.constraints, self.rolling = self._independent(rolling)
         if len(self.coordinates) - len(self.constraints) - len(self.rolling) != reference.freedoms:
             raise AnalysisError(
@@ -108,7 +111,14 @@ class Kinematics:
         self._changes = dict(self.elimination.solved)
         self.preferred = [q for q in self._natural if q not in self._changes]  # as independent ones, the best first
         self.coordinates = list(self.preferred)
-        self.coordinates.sort(key=lambda q: (q not in self.named, self.unknowns[q].standing < Standing.OFFSET, q not in self.driven, q.index))
+        self.coordinates.sort(
+            key=lambda q: (
+                q not in self.named,
+                self.unknowns[q].standing < Standing.OFFSET,
+                q not in self.driven,
+                q.index,
+            )
+        )
         self.speeds = [self.speed[q] for q in self.coordinates]
         self.accelerations = [self.speed[v] for v in self.speeds]
 
@@ -126,67 +136,73 @@ class Kinematics:
     def scales(self, variables: Iterable[Variable]) -> dict[Variable, float]:
         return {q: 1.0 if self.unknowns[q].is_angle else self.reference.system.size for q in variables}
 
-    def _eliminate(self, system: Elimination) -> Elimination:
-        """Remove every unknown that the file's coordinates determine. With none, only those that no joint names."""
+    def _driven(self) -> set[Variable]:
         drives = [self._inner(self.closure.resolve(drive.on.value)) for drive in self.mechanism.drives.values()]
-        moved = [{x for x in on.free if x in self.unknowns} for on in drives]
-        self.driven = {x for held in moved if len(held) == 1 for x in held}
-        self._natural = sorted(
-            self.unknowns, key=lambda q: (q not in self.named, q not in self.driven, self.unknowns[q].standing)
-        )
-        others = self._natural[len(self.named) :][::-1]
-        system.remove(others, GENTLE[:1])
-        others = [q for q in others if q not in system.solved]
+        moved = [on.free.intersection(self.unknowns) for on in drives]
+        return {q for held in moved if len(held) == 1 for q in held}
+
+    def _eliminate(self, system: Elimination, rolling: list[Row]) -> Elimination:
+        """Remove every unknown that the file's coordinates determine. With none, only those that no joint names."""
+        others = system.remove(self._natural[len(self.named) :][::-1], GENTLE[:1])
         slopes = gradients([row.value for row in system.rows], self.scales([*others, *self.named]))
         bound = [q for q, adds in zip(others, independent(slopes.T)) if adds]
+        counted = self._counted(system, rolling)
         for rules in THOROUGH if self.named else ():
             with suppress(TooMuchWork), self.ring.budget.allowing(_THOROUGH_WORK):
                 trial = system.copy()
-                if not trial.remove(bound, rules) and not self._jumps(trial):
+                if not trial.remove(bound, rules) and counted.isdisjoint(trial.wrapping()):
                     return trial
         while True:
             trial = system.copy()
             trial.remove([q for q in bound if self.unknowns[q].standing > Standing.JOINT], GENTLE)
-            trial.remove(bound if self.named else [], GENTLE)
-            if not (jumping := self._jumps(trial)):
+            trial.remove(bound, GENTLE if self.named else [constant])
+            if not (jumping := counted.intersection(trial.wrapping())):
                 return trial
             bound = [q for q in bound if q not in jumping]
 
-    def _read_by_forces(self) -> list[Poly]:
+    def _counted(self, system: Elimination, rolling: list[Row]) -> set[Variable]:
+        """The unknowns whose whole turns matter, to a spring, a load, a screw or a gear. An atan2 would lose them."""
         read = [x for spring in self.mechanism.springs.values() for x in (spring.on.value, spring.effort)]
         read += [x for load in self.mechanism.loads.values() for x in (load.size or 0.0, *load.vector)]
-        return [self._inner(self.closure.resolve(x)) for x in read]
-
-    def _jumps(self, system: Elimination) -> list[Variable]:
-        """Angles that a spring, load or row counts the turns of, but that have become an atan2, which wraps."""
-        wrapping = [
-            q
-            for q, value in system.solved.items()
-            if any(
-                isinstance(a, fn.Call) and a.name in ("atan2", "direction") and not a.is_constant for a in value.atoms
-            )
-        ]
-        return [q for q in wrapping if any(_holds_bare(p, q) for p in self._counted)]
+        holders = [self._inner(self.closure.resolve(x)) for x in read] + [row.value for row in system.rows]
+        for row in rolling:
+            holders += [q**1 for q in self.unknowns if row.value.diff(self.speed[q]).is_constant and self.speed[q] in row.value.free]
+        holders = [fn.substitute(p, system.solved) for p in holders]
+        return {q for q in self.unknowns if any(_holds_bare(p, q) for p in holders if q in p.free)}
 
     def form(self, row: Poly) -> dict[Variable, Poly]:
         """A row that is linear in the speeds, as the coefficient of each differential."""
         form = {q: row.diff(v) for q, v in zip(self.coordinates, self.speeds)}
         return form | {self.t: fn.substitute(row, dict.fromkeys(self.speeds, self.ring.zero))}
 
-    def integral(self, row: Poly) -> Poly | None:
+    def _integral(self, row: Poly) -> Poly | None:
         """The equation in positions that a row in speeds comes to, from the start pose."""
-        if (found := pfaffian.integral(self.form(row))) is None:
+        if not row or (found := pfaffian.integral(self.form(pfaffian.cleared(row)))) is None:
             return None
         start = {x: self.ring.number(self.ring.start[x]) for x in (self.t, *self.coordinates)}
         return found - fn.substitute(found, start)
 
+    def integrals(self) -> dict[Row, Poly | None]:
+        """Of each row in speeds, with the help of the coordinates that other rows hold still."""
+        found: dict[Row, Poly | None] = dict.fromkeys(self.rolling)
+        held = Elimination(list(self.constraints))
+        while True:
+            held.remove(self.coordinates, [constant])
+            still = held.solved | {self.speed[q]: self.ring.zero for q in held.solved}
+            tried = {row: self._integral(fn.substitute(row.value, still)) for row in found if found[row] is None}
+            if not (new := {row: p for row, p in tried.items() if p is not None}):
+                return found
+            found |= new
+            held.rows += [Row(row.name, p) for row, p in new.items()]
+
     def _eliminate_by_integral(self, row: Row) -> bool:
-        if (found := self.integral(pfaffian.cleared(self.final(row.value)))) is None:
-            return False
+        """Where the file names coordinates, any other that an integral gives. Otherwise only one that it holds still."""
         extra = [q for q in self.preferred[::-1] if q not in self.named]
-        if solution := Elimination([Row(row.name, found)]).find(extra, [linear(True)]):
+        if not extra or (found := self._integral(self.final(row.value))) is None:
+            return False
+        if solution := Elimination([Row(row.name, found)]).find(extra, [linear(True) if self.named else constant]):
             self.elimination.apply(*solution)
-            self._settle()
+            self.integrated.append(row)
         return solution is not None
 
     def _independent(self, rolling: list[Row]) -> tuple[list[Row], list[Row]]:

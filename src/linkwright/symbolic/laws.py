@@ -10,7 +10,13 @@ from linkwright.symbolic.polynomials import Poly, Variable
 from linkwright.symbolic.ranks import gradients, independent
 
 _WORK = 300_000
-_ALONE = [linear(False), harmonic(1, False), pair(False), harmonic(2, True), quadratic]  # for rows that hold one unknown
+_ALONE = [
+    linear(False),
+    harmonic(1, False),
+    pair(False),
+    harmonic(2, True),
+    quadratic,
+]  # for rows that hold one unknown
 _AMONG = [*GENTLE, linear(False), pair(False)]
 
 

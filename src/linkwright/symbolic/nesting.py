@@ -65,7 +65,7 @@ class Nester:
     def _bracket(self, terms: list[Term]) -> Factor:
         key = frozenset((f"{term.number:.11g}", frozenset(term.powers.items())) for term in terms)
         if key not in self._brackets:
-            role = max(factor.role for term in terms for factor in term.powers)
+            role = max(_prominence(term)[0] for term in terms)
             self._brackets[key] = Factor(terms, cost(terms), role)
         return self._brackets[key]
 
@@ -87,14 +87,16 @@ class Nester:
         common = self._common(terms)
         rest = [term.over(common) for term in terms]
         root, scale = _square_root(rest), 1.0
-        if root and not all(is_whole(term.number) for term in root):
+        if root and not all(_is_whole(term.number) for term in root):
             scale = max(root, key=_prominence).number
         inner = nest([term.over(Term(scale, {})) for term in root or rest])
         single = inner[0] if len(inner) == 1 else Term(1.0, {self._bracket(inner): 1})
         powers, times = dict(common.powers), 2 if root else 1
         for factor, power in single.powers.items():
             powers[factor] = powers.get(factor, 0) + power * times
-        return Term(common.number * (scale * single.number) ** times, {f: power for f, power in powers.items() if power})
+        return Term(
+            common.number * (scale * single.number) ** times, {f: power for f, power in powers.items() if power}
+        )
 
     def _nested(self, terms: list[Term]) -> list[Term]:
         """Horner's scheme, on the factor that saves most. Rates stay with their terms, unless all have them."""
@@ -116,16 +118,17 @@ class Nester:
         return done + terms
 
     def _common(self, terms: list[Term]) -> Term:
-        sizes = [abs(term.number) for term in terms]
-        divides = all(is_whole(x / min(sizes)) for x in sizes) and (self.fractions or max(sizes) < 1.5 * min(sizes))
+        unit = whole_unit(terms) or 1.0
+        if not self.fractions and any(abs(term.number) > 1.5 * unit for term in terms):
+            unit = 1.0
         voters = [term for term in terms if _prominence(term)[0] == Role.ACCELERATION] or terms
         sign = sum(math.copysign(1, term.number) for term in voters) or max(terms, key=_prominence).number
-        return Term(math.copysign(min(sizes) if divides else 1.0, sign), _shared(terms))
+        return Term(math.copysign(unit, sign), _shared(terms))
 
 
-def _prominence(term: Term) -> tuple[int, int]:
+def _prominence(term: Term) -> tuple[Role, int]:
     """The term with the highest derivative leads a bracket, and of those the simplest."""
-    return max((factor.role for factor in term.powers), default=0), -Term(1.0, term.powers).cost
+    return max((factor.role for factor in term.powers), default=Role.PARAMETER), -Term(1.0, term.powers).cost
 
 
 def _shared(terms: list[Term]) -> dict[Factor, float]:
@@ -141,7 +144,13 @@ def _divisor(terms: list[Term]) -> Term:
     return Term(1.0, powers)
 
 
-def is_whole(x: float) -> bool:
+def whole_unit(terms: list[Term]) -> float | None:
+    """The least of the terms' numbers, if the others are small multiples of it."""
+    least = min(abs(term.number) for term in terms)
+    return least if all(_is_whole(term.number / least) for term in terms) else None
+
+
+def _is_whole(x: float) -> bool:
     return abs(x) < 25 and abs(x - round(x)) < 1e-10
 
 

@@ -29,7 +29,7 @@ def on_coordinates(of: Kinematics) -> Iterator[str]:
             "vanishes. Name more coordinates to go through such a pose."
         )
     if of.integrated:
-        yield f"The integral of {listing(of.integrated)} is used, with its constant taken from the start pose."
+        yield f"The velocity constraints of {listing(row.name for row in of.integrated)} are integrated from the start pose, and built in."
     if of.redundant:
         yield (
             f"Some equations of {listing(row.name for row in of.redundant)} follow from the others at these "

@@ -14,11 +14,12 @@ def antiderivative(p: Poly, x: Variable) -> Poly | None:
         powers = dict(ring.factors(monomial))
         degree = powers.pop(x, 0)
         frequency = ring.total(atom.growth(x) * n for atom, n in powers.items())
-        if degree < 0 or not all(atom.is_phase for atom in powers) or x in frequency.free:
+        if not all(atom.is_phase for atom in powers) or x in frequency.free or (degree < 0 and frequency):
             return None
         term = factor.shifted(monomial)
         if not frequency:
-            parts.append(term * x**1 / (degree + 1))
+            size = x**1 * ((x**1).sign or 1)
+            parts.append(term * x**1 * (fn.call("log", size) if degree == -1 else 1 / (degree + 1)))
             continue
         reciprocal = fn.inverse(frequency * -1j) * -1j
         for n in range(degree, -1, -1):  # by parts
@@ -41,10 +42,10 @@ def potential(form: Mapping[Variable, Poly]) -> Poly | None:
 
 
 def integral(form: Mapping[Variable, Poly]) -> Poly | None:
-    """A function that stays constant where the form vanishes. Its own coefficients are tried as integrating factors."""
-    found = potential(form)
-    for divisor in form.values():
-        if found is None and not divisor.is_constant:
+    """A function that is constant where the form vanishes. Its coefficients and their product are tried as divisors."""
+    found, varying = potential(form), [a for a in form.values() if not a.is_constant]
+    for divisor in varying + ([varying[0] * varying[1]] if len(varying) == 2 else []):
+        if found is None and divisor.sign_at(divisor.ring.start):
             found = potential({x: fn.divide(a, divisor) for x, a in form.items()})
     return found
 

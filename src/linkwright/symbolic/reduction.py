@@ -23,7 +23,9 @@ def reduce(dynamics: Dynamics, holonomic: list[Row]) -> Reduction | None:
     """None if even the dependent speeds are too long to be of use."""
     of, result = dynamics.kinematics, None
     with suppress(TooMuchWork), of.ring.budget.allowing(_WORK):
-        speeds = pfaffian.dependent_speeds(dynamics.rates, [of.speed[q] for q in of.preferred], [of.speed[q] for q in of.driven])
+        speeds = pfaffian.dependent_speeds(
+            dynamics.rates, [of.speed[q] for q in of.preferred], [of.speed[q] for q in of.driven]
+        )
         if sum(map(len, speeds.values())) < 2000:
             result = Reduction(speeds, None)
             equations = _substituted(dynamics, speeds, holonomic)

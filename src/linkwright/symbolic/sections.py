@@ -104,7 +104,9 @@ class Layout:
     def _dependent(self) -> Iterator[Section]:
         eq = self.eq
         yield Section("Dependent speeds", "", [self._named(name, value) for name, value in eq.dependent_speeds.items()])
-        lines = [self._zero(E, q) for q, E in eq.reduced.items() if E != 0 and (eq.kinetic_energy != 0 or not eq.drives)]
+        lines = [
+            self._zero(E, q) for q, E in eq.reduced.items() if E != 0 and (eq.kinetic_energy != 0 or not eq.drives)
+        ]
         yield Section("Reduced equations", "One for each independent speed, with the dependent ones as above.", lines)
 
     def _screws(self) -> Iterator[Section]:

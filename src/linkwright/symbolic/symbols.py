@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterator
 from linkwright import dimensions as dim
 from linkwright.algebra.expr import Expr, Scalar, nodes_of
 from linkwright.errors import ModelError, suggest
-from linkwright.model.parts import Mechanism
+from linkwright.model.parts import GROUND, Mechanism
 from linkwright.symbolic.budget import Budget
 from linkwright.symbolic.graphs import Converter
 from linkwright.symbolic.polynomials import Poly, Ring, Role, Variable
@@ -39,6 +39,7 @@ class Names:
 
 def parameter_polynomials(ring: Ring, mechanism: Mechanism, names: Names, numeric: Collection[str]) -> dict[Expr, Poly]:
     """A symbol for each parameter that is not to be a number. A symbol's value is always in SI."""
+    numeric = ["lambda" if name == "lamda" and name not in mechanism.parameters else name for name in numeric]
     for name in numeric:
         if name not in mechanism.parameters:
             raise ModelError(f"There is no parameter '{name}' to make numeric. {suggest(name, mechanism.parameters)}")
@@ -80,3 +81,18 @@ def _lengths(mechanism: Mechanism) -> Iterator[Scalar]:
         yield from (*joint.through, joint.radius, joint.lead)
         yield from (move.amount for move in joint.moves if not move.turns)
     yield from (spring.free for spring in mechanism.springs.values() if spring.on.dimension == dim.LENGTH)
+
+
+def has_figures(mechanism: Mechanism) -> bool:
+    """Whether any mass, dimension of a moving body or force is typed as a figure, which should stay a decimal."""
+    values = [*mechanism.masses.values(), *mechanism.gravity]
+    values += [x for spring in mechanism.springs.values() for x in (spring.stiffness, spring.free, spring.damping)]
+    for body in mechanism.bodies.values():
+        places = list(body.points.values()) * (body.name != GROUND and len(body.points) > 1)
+        values += [body.mass, body.inertia[2][2], *(x for place in places for x in place)]
+    formulas = [x for load in mechanism.loads.values() for x in (load.size or 0.0, *load.vector)]
+    formulas += [spring.effort for spring in mechanism.springs.values()]
+    formulas += [measure.value for measure in mechanism.constraints.values()]
+    within = [x for node in nodes_of(formulas) for x in node.args]
+    figures = [x for x in values if not isinstance(x, Expr)]
+    return any(figures) or any(2 * x % 1 for x in (*formulas, *within) if not isinstance(x, Expr))
