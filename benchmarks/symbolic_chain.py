@@ -2,7 +2,7 @@
 
     python benchmarks/symbolic_chain.py [LINKS]
 
-Each run is a new process, so that SymPy's cache starts empty. Imports, and loading the kernel, are left out of the time.
+Each run is a new process, so that SymPy's cache starts empty. Imports and loading the kernel are not timed.
 Linkwright's time is for its whole result, simplified; SymPy's is for Lagrange's equations alone, unsimplified.
 """
 

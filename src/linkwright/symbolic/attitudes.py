@@ -18,7 +18,7 @@ from linkwright.symbolic.reference import Reference
 
 
 class Link(NamedTuple):
-    """A way to the second body's orientation from the first's. `turns` makes its unknowns, so is called only if used."""
+    """From the first body's orientation to the second's. `turns` makes its unknowns, so is called only if used."""
 
     first: str
     second: str
@@ -179,7 +179,8 @@ class Attitudes:
             if i < 2 or spins:
                 reading = angle_about(axis, start, seen[i // 2])
                 seen = [vec.unrotate(Turn.about(axis, reading).matrix, v) for v in seen]
-                meaning = f"the {('first', 'second', 'third')[i]} turn of {body.name}, about {'the new ' * (i > 0)}{_name(axis)}"
+                ordinal, line = ("first", "second", "third")[i], "the new " * (i > 0) + _name(axis)
+                meaning = f"the {ordinal} turn of {body.name}, about {line}"
                 turns.append(
                     Turn.about(axis, self._angle(f"{letter}_{body.name}", meaning, reading, self._standing(body)))
                 )

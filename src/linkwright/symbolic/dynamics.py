@@ -20,7 +20,7 @@ from linkwright.symbolic.polynomials import Poly, Role
 
 
 class Mass(NamedTuple):
-    """Its kinetic energy is half its size times the square of its rate: a mass at a place, or an inertia at an angle."""
+    """A mass at a place, or an inertia at an angle. Its kinetic energy is size * place'^2 / 2."""
 
     size: Poly
     place: tuple[Poly, ...]
@@ -72,7 +72,7 @@ class Dynamics:
     def _turning_masses(self, body: Body) -> Iterator[Mass]:
         """For a body in the plane, or a plain rod in space."""
         of, reference = self.kinematics, self.kinematics.reference
-        if not reference.turns(body.name) or of.mechanism.spatial and reference.is_oriented(body.name):
+        if not reference.turns(body.name) or (of.mechanism.spatial and reference.is_oriented(body.name)):
             return
         line, I = reference.system.moving[body.name].basis[0], body.inertia
         size = I[2][2]

@@ -63,7 +63,7 @@ def unwrapped(p: Poly, unknowns: Iterable[Variable]) -> Poly:
 
 def _polynomial(p: Poly, x: Variable, degree: int) -> list[Poly] | None:
     """The coefficients, the lowest first, if p is a polynomial of that degree in x."""
-    if any(x in atom.free and atom is not x for atom in p.atoms) or p.span(x) != (0, degree) and p.span(x) != (1, 1):
+    if any(x in atom.free and atom is not x for atom in p.atoms) or (p.span(x) != (0, degree) and p.span(x) != (1, 1)):
         return None
     levels = p.collect(x)
     return [levels.get(power, p.ring.zero) for power in range(degree + 1)] if degree in levels else None

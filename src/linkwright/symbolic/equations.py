@@ -205,7 +205,7 @@ class _Derivation:
         return screws
 
     def _solutions(self) -> dict[str, Expr | None]:
-        laws, solutions = Laws(self.of, self.holonomic), {}
+        laws, solutions = Laws(self.of, self.holonomic), dict[str, Expr | None]()
         for name, target in self.targets.items():
             if target not in laws.outputs(target):
                 raise AnalysisError(f"Cannot solve for {name}: no constraint ties it to the other coordinates.")

@@ -27,8 +27,7 @@ def number(x: float, fractions: bool = False) -> Expr:
         if (
             not is_decimal
             or ratio.denominator == 1
-            or fractions
-            and max(ratio.denominator, abs(ratio.numerator)) <= 360
+            or (fractions and max(ratio.denominator, abs(ratio.numerator)) <= 360)
         ):
             return sympy.Rational(ratio)
     for constant in _IRRATIONAL:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from linkwright.symbolic.budget import Budget
 
@@ -20,6 +21,7 @@ class Wave(NamedTuple):
 
 
 Product = tuple[float, tuple[Wave, ...]]
+Split = list[tuple[tuple[Wave, ...], Spectrum]]
 _HIGHEST = 6  # a higher multiple of an angle is never written as a power
 
 
@@ -31,7 +33,7 @@ def _shortest(spectrum: Spectrum, noise: float, budget: Budget) -> list[Product]
     sums = list(_sums(spectrum, noise))
     if len(sums) == 1 and all(abs(n) < 2 for wave in sums[0][1] for n in wave.multiples):
         return sums
-    splits = []
+    splits: list[Split] = []
     for angle in range(len(next(iter(spectrum)))):
         budget.spend(len(spectrum))
         splits += _splits(spectrum, angle, noise)
@@ -42,7 +44,7 @@ def _shortest(spectrum: Spectrum, noise: float, budget: Budget) -> list[Product]
     return min(products, sums, key=_cost)
 
 
-def _size(split: list[tuple[tuple[Wave, ...], Spectrum]]) -> int:
+def _size(split: Split) -> int:
     return sum(len(part) for _, part in split)
 
 
@@ -63,27 +65,27 @@ def _sums(spectrum: Spectrum, noise: float) -> Iterator[Product]:
             yield from ((x, (Wave(is_sine, multiples),)) for x, is_sine in parts if abs(x) > noise)
 
 
-def _splits(spectrum: Spectrum, angle: int, noise: float) -> Iterator[list[tuple[tuple[Wave, ...], Spectrum]]]:
+def _splits(spectrum: Spectrum, angle: int, noise: float) -> Iterator[Split]:
     """The spectrum as powers of one angle's sine and cosine, times spectra without it, in each basis of them."""
     degree = max(abs(multiples[angle]) for multiples in spectrum)
     if not 0 < degree <= _HIGHEST:
         return
     alone = tuple(int(i == angle) for i in range(len(next(iter(spectrum)))))
-    rows: dict[tuple[int, ...], list[tuple[int, complex]]] = {}
-    for multiples, c in spectrum.items():
-        rows.setdefault((*multiples[:angle], 0, *multiples[angle + 1 :]), []).append((multiples[angle] + degree, c))
-    for basis in _bases(degree):
+    rests: dict[tuple[int, ...], int] = {}
+    rows = [rests.setdefault((*key[:angle], 0, *key[angle + 1 :]), len(rests)) for key in spectrum]
+    table = np.zeros((len(rests), 2 * degree + 1), complex)
+    table[rows, [key[angle] + degree for key in spectrum]] = list(spectrum.values())
+    for basis, weights in _bases(degree):
         split = []
-        for powers, weights in basis:
-            sums = ((rest, sum(weights[n] * c for n, c in row)) for rest, row in rows.items())
-            if part := {rest: c for rest, c in sums if abs(c) > noise}:
+        for powers, sums in zip(basis, (weights @ table.T).tolist()):
+            if part := {rest: c for rest, c in zip(rests, sums) if abs(c) > noise}:
                 split.append((tuple(Wave(not i, alone, n) for i, n in enumerate(powers) if n), part))
         yield split
 
 
 @functools.cache
-def _bases(degree: int) -> list[list[tuple[tuple[int, int], list[complex]]]]:
-    """Sets of powers (of the sine, of the cosine), each with the weights that give its coefficient from a spectrum."""
+def _bases(degree: int) -> list[tuple[list[tuple[int, int]], NDArray[np.complex128]]]:
+    """Sets of powers (of the sine, of the cosine), with the weights that give their coefficients from a spectrum."""
     pairs = [(a, b) for a in range(degree + 1) for b in range(degree + 1 - a)]
     choices = [
         [p for p in pairs if p[1] < 2],
@@ -94,5 +96,5 @@ def _bases(degree: int) -> list[list[tuple[tuple[int, int], list[complex]]]]:
     for chosen in choices[: 1 if degree == 1 else 3]:
         samples = np.array([np.sin(x) ** a * np.cos(x) ** b for a, b in chosen]).T
         weights = np.linalg.solve(samples, np.exp(1j * np.outer(x, np.arange(-degree, degree + 1))))
-        bases.append(list(zip(chosen, weights.round().tolist())))  # they are whole numbers, or i times them
+        bases.append((chosen, weights.round()))  # they are whole numbers, or i times them
     return bases

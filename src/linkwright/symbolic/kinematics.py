@@ -166,7 +166,11 @@ class Kinematics:
         read += [x for load in self.mechanism.loads.values() for x in (load.size or 0.0, *load.vector)]
         holders = [self._inner(self.closure.resolve(x)) for x in read] + [row.value for row in system.rows]
         for row in rolling:
-            holders += [q**1 for q in self.unknowns if row.value.diff(self.speed[q]).is_constant and self.speed[q] in row.value.free]
+            holders += [
+                q**1
+                for q in self.unknowns
+                if row.value.diff(self.speed[q]).is_constant and self.speed[q] in row.value.free
+            ]
         holders = [fn.substitute(p, system.solved) for p in holders]
         return {q for q in self.unknowns if any(_holds_bare(p, q) for p in holders if q in p.free)}
 
@@ -196,7 +200,7 @@ class Kinematics:
             held.rows += [Row(row.name, p) for row, p in new.items()]
 
     def _eliminate_by_integral(self, row: Row) -> bool:
-        """Where the file names coordinates, any other that an integral gives. Otherwise only one that it holds still."""
+        """Remove an unknown that the integral gives or, in a file with no coordinates, one that it holds still."""
         extra = [q for q in self.preferred[::-1] if q not in self.named]
         if not extra or (found := self._integral(self.final(row.value))) is None:
             return False
@@ -223,4 +227,4 @@ class Kinematics:
 def _holds_bare(p: Poly, x: Variable) -> bool:
     """Whether x stands anywhere but in its own sine and cosine."""
     own = fn.phase_of(x)
-    return any(atom is x or atom is not own and any(_holds_bare(arg, x) for arg in atom.args) for atom in p.atoms)
+    return any(atom is x or (atom is not own and any(_holds_bare(arg, x) for arg in atom.args)) for atom in p.atoms)

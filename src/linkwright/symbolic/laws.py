@@ -48,7 +48,7 @@ class Laws:
         return None
 
     def _steps(self, target: Variable) -> dict[Variable, Poly] | None:
-        unknowns, steps = self.outputs(target), {}
+        unknowns, steps = self.outputs(target), dict[Variable, Poly]()
         spare = [row for row in self.kinematics.redundant if row.value.free.isdisjoint(self.kinematics.speeds)]
         system = Elimination([*self.rows, *spare])  # a redundant row often spares a root
         while target not in steps:

@@ -53,10 +53,12 @@ class Nester:
 
         With `plain`, a sum without brackets is kept if it is not much longer.
         """
-        ways = [self._gathered(terms, Role.PARAMETER)]
+        best = self._nested(self._gathered(terms, Role.PARAMETER))
         if 2 < len(terms) <= _FEW:
-            ways += [self._gathered(terms, Role.POSITION), terms]
-        best = min(map(self._nested, ways), key=cost)
+            best = min(best, self._nested(terms), key=cost)
+            by_rates = self._nested(self._gathered(terms, Role.POSITION))
+            if cost(by_rates) < cost(best) * (1.15 if cost(best) > 40 else 1.0):  # a long equation reads best so
+                best = by_rates
         if (divisor := _divisor(terms)).powers and len(terms) <= _FEW:
             above = self._product([term.over(divisor) for term in terms], self.shortest)
             best = min([above.over(Term(1.0, {}).over(divisor))], best, key=lambda way: cost(way) + (way is best))
@@ -105,8 +107,8 @@ class Nester:
         done = []
         while terms:
             self.budget.spend(len(terms))
-            # Each power of a divisor is a factor of its own, so that fractions do not stand within fractions.
-            keys = [[(f, min(n, 0)) for f, n in term.powers.items() if f.role <= Role.POSITION] for term in terms]
+            # Each power counts as a factor of its own: to split one saves little, and deepens the brackets.
+            keys = [[(f, n) for f, n in term.powers.items() if f.role <= Role.POSITION] for term in terms]
             counts = Counter(itertools.chain(*keys))
             savings = {key: ((n - 1) * (key[0].cost + 1), -key[0].role) for key, n in counts.items() if n > 1}
             if not savings:

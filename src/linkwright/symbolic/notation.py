@@ -8,11 +8,9 @@ from typing import Any, NamedTuple
 import sympy
 
 Expr = Any
-_LETTERS = (
-    "alpha beta gamma delta epsilon zeta eta theta iota kappa lamda mu nu xi pi rho sigma tau upsilon phi chi psi omega"
-).split()
-_GREEK = {name: unicodedata.lookup(f"greek small letter {name}") for name in _LETTERS}
-_GREEK |= {name: _GREEK[name.lower()].upper() for name in "Gamma Delta Theta Lamda Xi Pi Sigma Phi Psi Omega".split()}
+_SMALL = "αβγδεζηθικλμνξπρστυφχψω"
+_GREEK = {unicodedata.name(letter).split()[-1].lower(): letter for letter in _SMALL}
+_GREEK |= {unicodedata.name(letter).split()[-1].title(): letter for letter in "ΓΔΘΛΞΠΣΦΨΩ"}  # unlike Latin ones
 _GREEK = {name.replace("amda", "ambda"): letter for name, letter in _GREEK.items()} | {"lamda": "λ"}
 _COMMANDS = {letter: rf"\{name} " for name, letter in _GREEK.items() if name != "lamda"}
 _ARCS = {"asin": "arcsin", "acos": "arccos", "atan": "arctan"}
@@ -69,31 +67,28 @@ class Notation:
         return self.row(parts)
 
     def _unsigned(self, number: Expr, rest: Expr) -> str:
-        above, below = [], []
-        for factor in sympy.Mul.make_args(rest) if rest != 1 else ():
-            base, power = factor.args if factor.is_Pow else (factor, sympy.S.One)
-            inverse = power.is_Number and power < 0
-            key = (self._rank(base)[0], not base.is_Add or self._rank(base)[0] > 0, bool(base.args), base.is_Add)
-            (below if inverse else above).append(
-                (
-                    key,
-                    self._rank(base)[1],
-                    base.func is sympy.cos,
-                    self._power(base, -power if inverse else power),
-                    base.is_Add and abs(power) == 1,
-                )
-            )
+        factors = [x.args if x.is_Pow else (x, sympy.S.One) for x in sympy.Mul.make_args(rest) if x != 1]
+        below = [(base, -power) for base, power in factors if power.is_Number and power < 0]
+        above = [(base, power) for base, power in factors if (base, -power) not in below]
         top, bottom = (number.p, number.q) if number.is_Rational else (float(number), 1)
-        sides = []
-        for n, factors in ((top, above), (bottom, below)):
-            texts = [(self.number(n), False)] * (n != 1) + [factor[-2:] for factor in sorted(factors)]
-            sides.append(texts)
-        return self.quotient(*sides, is_number=not below) if sides[1] else self.product(sides[0])
+        if bottom == 1 and not below:
+            return self.product(self._factors(top, above))
+        return self.quotient(self._factors(top, above), self._factors(bottom, below), is_number=not below)
+
+    def _factors(self, number: float, powers: list[tuple[Expr, Expr]]) -> list[tuple[str, bool]]:
+        """Constants first. Functions go last, so that nothing after them can be taken for their argument."""
+
+        def place(base: Expr) -> tuple[bool, bool, int, bool, int]:
+            order, first = self._rank(base)
+            return base.is_Function, base.func is sympy.cos, order, base.is_Add and order > 0, first
+
+        texts = [(place(base), not base.is_Add, self._power(base, n), base.is_Add and n == 1) for base, n in powers]
+        return [(self.number(number), False)] * (number != 1) + [text[-2:] for text in sorted(texts)]
 
     def _power(self, base: Expr, power: Expr) -> str:
         if power == sympy.S.Half:
             return self.root(self(base))
-        if base.is_Add or base.is_Mul or base.is_Pow or base.is_Number and power != 1:
+        if base.is_Add or base.is_Mul or base.is_Pow or (base.is_Number and power != 1):
             text = self(base)
             return (
                 text
@@ -129,7 +124,7 @@ class Notation:
         def side(factors: list[tuple[str, bool]]) -> str:
             return factors[0][0] if len(factors) == 1 else self.product(factors)
 
-        if len(above) > 1 and is_number or len(side(above)) > self.LONG:  # a fraction cannot be broken across lines
+        if (len(above) > 1 and is_number) or len(side(above)) > self.LONG:  # a fraction cannot be broken across lines
             return self.times([self.fraction(self.number(1), side(below)), self.product(above)])
         return self.fraction(side(above), side(below))
 

@@ -29,7 +29,8 @@ def on_coordinates(of: Kinematics) -> Iterator[str]:
             "vanishes. Name more coordinates to go through such a pose."
         )
     if of.integrated:
-        yield f"The velocity constraints of {listing(row.name for row in of.integrated)} are integrated from the start pose, and built in."
+        parts = listing(row.name for row in of.integrated)
+        yield f"Velocity constraints of {parts} are integrated from the start pose, and built in."
     if of.redundant:
         yield (
             f"Some equations of {listing(row.name for row in of.redundant)} follow from the others at these "
@@ -50,9 +51,7 @@ def on_omissions(of: Kinematics) -> Iterator[str]:
         yield f"Contacts ({listing(contacts, _ALL)}) are taken to stay closed: lift-off is not in these equations."
     if mechanism.drives:
         rotors = any(not is_zero(drive.rotor_inertia) for drive in mechanism.drives.values())
-        yield (
-            f"Drives ({listing(mechanism.drives, _ALL)}) are left out{', and so is the inertia of their rotors' * rotors}"
-            ": what they move is free here."
-        )
+        also = ", and so is the inertia of their rotors" * rotors
+        yield f"Drives ({listing(mechanism.drives, _ALL)}) are left out{also}: what they move is free here."
     for name, force in of.forces.items():
         yield f"{force.name} stands for {name}, which these equations do not determine."

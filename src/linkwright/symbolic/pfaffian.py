@@ -60,7 +60,7 @@ def cleared(row: Poly) -> Poly:
 def dependent_speeds(
     rows: Sequence[Poly], speeds: Sequence[Variable], kept: Sequence[Variable]
 ) -> dict[Variable, Poly]:
-    """Solve independent rows, each linear in the speeds, for as many speeds. The later ones go first, and `kept` last."""
+    """Solve independent rows in the speeds for as many of them. The later ones go first, and `kept` last."""
     rows, solved = list(rows), dict[Variable, Poly]()
     while rows:
         pivots = [(i, v, a) for i, row in enumerate(rows) for v in speeds[::-1] if (a := row.diff(v)).sign]

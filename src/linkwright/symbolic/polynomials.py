@@ -305,7 +305,7 @@ class Poly:
             for atom in self.atoms:
                 if atom not in pose:
                     pose[atom] = atom.value(pose)
-            return [c * math.prod(pose[a] ** n for a, n in self.ring.factors(m)) for m, c in self.terms.items()]  # type: ignore[misc]
+            return [c * math.prod(pose[a] ** n for a, n in self.ring.factors(m)) for m, c in self.terms.items()]
         except (ArithmeticError, ValueError):
             return [math.nan]
 

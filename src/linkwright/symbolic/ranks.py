@@ -16,7 +16,7 @@ def gradients(rows: Sequence[Poly], scales: Mapping[Variable, float]) -> Floats:
             if x in row.free and (slope := row.diff(x)).sign_at(x.ring.near):
                 matrix[i, j] = scale * slope.value(x.ring.near)
     lengths = np.linalg.norm(matrix, axis=1, keepdims=True)
-    return matrix / np.where(lengths > 0, lengths, 1.0)  # type: ignore[no-any-return]
+    return matrix / np.where(lengths > 0, lengths, 1.0)
 
 
 def independent(vectors: Floats) -> list[bool]:

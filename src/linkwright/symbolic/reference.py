@@ -48,14 +48,14 @@ class Reference:
         start, near = (self.instance.evaluate(readings, state) for state in (self._start, self._near))
         near = np.where(are_angles, near - math.tau * np.round((near - start) / math.tau), near)
         both = np.array([start, near])
-        return np.where(abs(both) > 1e-12 * np.where(are_angles, 1.0, self.system.size), both, 0.0).T.tolist()  # type: ignore[no-any-return]
+        return np.where(abs(both) > 1e-12 * np.where(are_angles, 1.0, self.system.size), both, 0.0).T.tolist()
 
     def turns(self, body: str) -> bool:
         return body != GROUND and self.system.moving[body].turns
 
     def is_oriented(self, body: str) -> bool:
         """Whether all three of its axes matter. A particle has none, and a plain rod in space has one."""
-        return body == GROUND or self.turns(body) and (self.system.moving[body].spins or not self.mechanism.spatial)
+        return body == GROUND or (self.turns(body) and (self.system.moving[body].spins or not self.mechanism.spatial))
 
     def has_spin(self, name: str) -> bool:
         """Whether its turn about its own line binds anything or carries energy."""

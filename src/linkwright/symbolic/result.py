@@ -91,7 +91,7 @@ class Equations:
     def to_dict(self) -> dict[str, Any]:
         """With each expression as a string that SymPy reads."""
         shown = {each.name: getattr(self, each.name) for each in fields(self) if each.name not in ("model", "readings")}
-        return _plain(shown | {"forcing": list(self.forcing), "bias": list(self.bias)})  # type: ignore[no-any-return]
+        return _plain(shown | {"forcing": list(self.forcing), "bias": list(self.bias)})
 
     def mathml(self) -> list[sections.Section]:
         """Titled sections, in which each formula is one <math> element."""

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import sympy
 
+from linkwright.algebra.expr import is_zero
 from linkwright.symbolic.notation import Expr, Latex, MathML, Notation, Text, latex_text
 
 if TYPE_CHECKING:
@@ -94,12 +95,18 @@ class Layout:
         entries += [self._named(f"f_{i + 1}", f) for i, f in enumerate(eq.forcing) if f != 0]
         remark = "M times the accelerations is f" + ", plus the constraint forces" * bool(eq.multipliers)
         yield Section("Mass matrix and forcing", f"{remark}. Zeros and mirrored entries are not shown.", entries)
+        parts = eq.model.mechanism
+        rough = any(not is_zero(joint.friction) for joint in parts.joints.values())
         names = {"energy": ("E", "energy"), "jacobi": ("h", "Jacobi's integral")}
         lines = [
             self._named(names.get(key, [key])[0], x, names.get(key, [key, "momentum"])[1])
             for key, x in eq.conserved.items()
         ]
-        yield Section("Conserved quantities", "While nothing acts that the notes leave out." * bool(eq.notes), lines)
+        yield Section(
+            "Conserved quantities",
+            "With no drive, friction or stop at work." * bool(eq.drives or parts.stops or rough),
+            lines,
+        )
 
     def _dependent(self) -> Iterator[Section]:
         eq = self.eq
@@ -146,7 +153,7 @@ def latex(eq: Equations) -> str:
         r"\documentclass{article}",
         r"\usepackage{amsmath}",
         r"\setlength{\parindent}{0pt}\setlength{\parskip}{1.5ex}\setlength{\lineskip}{1ex}\setlength{\lineskiplimit}{1ex}",
-        r"\begin{document}\raggedright",
+        r"\begin{document}\raggedright\binoppenalty=0\relpenalty=1000",
         rf"\section*{{{latex_text(eq.model.name)}}}",
     ]
     if eq.coordinates:
@@ -171,5 +178,8 @@ def page(eq: Equations) -> str:
     parts = [tagged("h3", eq.model.name), *(tagged("div", line) for line in _preface(eq))]
     for title, remark, lines in Layout(eq, MathML).sections():
         parts += [tagged("h4", title), tagged("p", remark)]
-        parts += [f'<p style="overflow-x: auto">{tagged("small", label)} {formula}</p>' for label, formula in lines]
+        parts += [
+            f'<p style="overflow: auto hidden; padding: 0.3em 0">{tagged("small", label)} {formula}</p>'
+            for label, formula in lines
+        ]
     return "".join([*parts, *(tagged("p", note) for note in eq.notes)])

@@ -28,7 +28,7 @@ class _Reader:
         return self._known[x]
 
     def _read(self, x: Expr) -> Poly:
-        if x.is_Float or x.is_Rational and max(abs(x.p), x.q) <= _EXACT:
+        if x.is_Float or (x.is_Rational and max(abs(x.p), x.q) <= _EXACT):
             return self.ring.number(float(x))
         if x.is_Add:
             return self.ring.total(map(self, x.args))

@@ -1,32 +1,64 @@
-"""Evaluates symbolic equations on the kernel's numerical motion, which is derived by another route."""
+"""Checks on symbolic results: against a known formula, and on the kernel's motion, which takes another route."""
+
+import math
+import random
+import re
 
 import numpy as np
 import sympy
 
 import linkwright as lw
 
+# Walking the tree is much quicker than lambdify, for one use.
+_FUNCTIONS = ("sin", "cos", "tan", "asin", "acos", "atan", "atan2", "tanh", "exp", "log", "sign", "floor")
+_OPERATIONS = {name: getattr(np, name) for name in _FUNCTIONS} | {
+    "Add": lambda *terms: sum(terms),
+    "Mul": lambda *factors: math.prod(factors),
+    "Pow": np.power,
+    "StrictLessThan": np.less,
+    "ExprCondPair": lambda x, when: (x, when),
+    "Piecewise": lambda *pieces: np.select([when != 0 for _, when in pieces], [x for x, _ in pieces]),
+}
 
-def motion_of(model):
-    """A short stretch: a sweep where the drives leave no freedom, and otherwise a run in time."""
-    drives = model.mechanism.drives
-    if not drives or any(drive.motion is not None for drive in drives.values()):
-        return lw.simulate(model, duration=0.02 if "Andrews" in model.name else 0.3, steps=7)
-    start = lw.sweep(model, steps=7)
-    return start
+
+def motion_of(eq):
+    """A sweep if the drives set the pace, and otherwise a short run in time."""
+    model, freedoms = eq.model, len(eq.q) - len(eq.multipliers)
+    drives = model.mechanism.drives.values()
+    if drives and len(drives) == freedoms and all(drive.motion is None for drive in drives):
+        return lw.sweep(model, steps=7)
+    return lw.simulate(model, duration=0.02 if "Andrews" in model.name else 0.3, steps=7)
+
+
+def read(text):
+    """An expression in which every name that is not called is a plain symbol."""
+    names = set(re.findall(r"[^\W\d]\w*\b(?!\()", re.sub(r"\de-?\d", "", text))) - {"pi", "True"}
+    return sympy.parse_expr(text, {name: sympy.Symbol(name) for name in names})
+
+
+def same(a, b):
+    """Whether two expressions, or their texts, agree at random values."""
+    gap = sympy.sympify((read(a) if isinstance(a, str) else a) - (read(b) if isinstance(b, str) else b))
+    draw, symbols = random.Random(0), sorted(gap.free_symbols, key=str)
+    return all(abs(complex(gap.xreplace({x: draw.uniform(0.3, 1.3) for x in symbols}))) < 1e-10 for _ in range(3))
 
 
 def evaluator(eq, motion):
-    """A function from expressions to their values by rows, and to the size of their terms."""
+    """A function from expressions to their values by rows, and the speeds and accelerations."""
     q, v, a = eq.along(motion)
     values = {sympy.Symbol("t"): motion["t"], **dict(zip([*eq.q, *eq.q_dot, *eq.q_ddot], [*q, *v, *a]))}
     values |= {sympy.Symbol(name): x for name, x in eq.parameters.items()}
     values |= {sympy.Symbol(name): motion[".".join(name.rsplit("_", 1))] for name in eq.unknown_forces}
-    slots = dict(zip(values, sympy.numbered_symbols("slot")))
+
+    def value(x):
+        if x not in values:
+            args = list(map(value, x.args))
+            values[x] = _OPERATIONS[x.func.__name__](*args) if args else np.float64(1 if x is sympy.true else x)
+        return values[x]
 
     def evaluate(expressions):
-        renamed = [sympy.sympify(x).xreplace(slots) for x in expressions]
-        function = sympy.lambdify(list(slots.values()), renamed, "numpy", cse=True, docstring_limit=0)
-        rows = [np.broadcast_to(x, len(motion)) for x in function(*values.values())]
+        with np.errstate(all="ignore"):  # a sweep may end at a limit position
+            rows = [np.broadcast_to(value(sympy.sympify(x)), len(motion)) for x in expressions]
         return np.array(rows, float).reshape(-1, len(motion))
 
     return evaluate, v, a
@@ -77,3 +109,7 @@ def misfits(eq, motion):
             speeds = np.array([motion[name] for name in names])
             compare(f"{body} omega", evaluate(screw["omega"][-len(names) :]) - speeds, speeds)
     return found
+
+
+def assert_holds(eq):
+    assert {name: gap for name, gap in misfits(eq, motion_of(eq)).items() if not gap < 1e-8} == {}
