@@ -144,7 +144,8 @@ def test_a_slider_jams_inside_the_friction_angle():
 
 def test_friction_on_an_open_reaction_is_said_to_be_undetermined():
     text = SLIDER.replace('points = ["P"], mass = 2', 'points = ["P", "Q"], mass = 2') + (
-        'points.Q = [1, 0]\njoints.second = { type = "slot", bodies = ["ground", "block"], through = [0, 0], axis = [1, 0], at = "Q" }\n'
+        'points.Q = [1, 0]\njoints.second = { type = "slot", bodies = ["ground", "block"], through = [0, 0], '
+        'axis = [1, 0], at = "Q" }\n'
     )
     with pytest.raises(lw.AnalysisError, match="friction at rail depends on a reaction"):
         lw.simulate(model(text), duration=1)

@@ -99,3 +99,14 @@ def test_motion_laws_have_their_published_peaks(law, speed, acceleration):
     assert (motion["t"][-1], motion["P.x"][-1]) == approx((3, 0.3))
     assert motion.summary["P.vx"]["max"] == approx(0.15 * speed)
     assert motion.summary["m.effort"]["max"] == approx(2 * 0.075 * acceleration)
+
+
+def test_a_corner_in_a_motion_is_an_impact_and_a_jump_is_refused():
+    run = lw.simulate(model(SLIDE + 'drives.m = { on = "P.x", motion = "min(t, 1)" }'), duration=3)
+    assert [(event["kind"], event["at"]) for event in run.events] == [("impact", approx(1))]
+    assert run.accuracy["impact_losses"] == approx(1) and run.accuracy["energy"] < 1e-12
+    ramp = 'points.P = [0, 0]\nbodies.b.points = ["P"]\nconstraints.c = "P.y = max(0, P.x - 1)"\n'
+    motion = lw.sweep(model(ramp + 'drives.m = { on = "P.x", speed = 1, range = [0, 2] }'))
+    assert [(event["kind"], event["at"]) for event in motion.events] == [("impact", approx(1))]
+    with pytest.raises(lw.AnalysisError, match="jump from one place to another"):
+        lw.simulate(model(SLIDE + 'drives.m = { on = "P.x", motion = "max(0, sign(t - 1))" }'), duration=3)

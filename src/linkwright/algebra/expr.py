@@ -133,7 +133,10 @@ def piece_index(x: float, table: tuple[float, ...]) -> float:
 
 
 FUNCTIONS: dict[str, Callable[..., float]] = {
-    **{name: getattr(math, name) for name in "sin cos tan asin acos atan sinh cosh tanh exp log sqrt atan2".split()},
+    **{
+        name: getattr(math, name)
+        for name in ["sin", "cos", "tan", "asin", "acos", "atan", "sinh", "cosh", "tanh", "exp", "log", "sqrt", "atan2"]
+    },
     "div": lambda a, b: a / b,
     "pow": math.pow,
     "floor": math.floor,

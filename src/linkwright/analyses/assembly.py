@@ -61,7 +61,8 @@ def _assemble(model: Model) -> Assembly:
     if not math.isfinite(sketched.sum() + entries.sum()):
         bad = np.bincount(instance.closure.J.rows, ~np.isfinite(entries), instance.m) > 0
         raise AnalysisError(
-            f"{listing(instance.parts(bad | ~np.isfinite(sketched)))}: this has no direction as sketched, like a distance "
+            f"{listing(instance.parts(bad | ~np.isfinite(sketched)))}: this has no direction as sketched, "
+            "like a distance "
             "of zero or a disk that lies flat. Sketch or start the mechanism a little off that pose."
         )
 
@@ -103,7 +104,8 @@ def check_clearances(assembly: Assembly, contacts_open: bool) -> None:
             row = instance.system.rows[i]
             on = instance.mechanism.stops[row.name].on
             raise AnalysisError(
-                f"stops.{row.name}: at the start, {on.text} is {instance.model.units.show(-values[i] * row.scale, on.dimension)} "
+                f"stops.{row.name}: at the start, {on.text} is "
+                f"{instance.model.units.show(-values[i] * row.scale, on.dimension)} "
                 "beyond it. Sketch the mechanism within its stops, or give a value under [start]."
             )
 
@@ -140,7 +142,8 @@ def _diagnose(instance: Instance, state: Floats, rows: Flags, misfit: Floats) ->
     other = settle(instance, trial, rows)
     if is_closed(instance, other):
         return AnalysisError(
-            f"The sketch of {listing(instance.parts(abs(misfit) > 1e-3 * abs(misfit).max()))} is in line, so it does not "
+            f"The sketch of {listing(instance.parts(abs(misfit) > 1e-3 * abs(misfit).max()))} is in line, "
+            "so it does not "
             "show which way to assemble. Move a point off the line, to the side that you mean."
         )
     return _no_assembly(instance, *((trial, other) if other @ other < misfit @ misfit else (state, misfit)))
@@ -166,7 +169,8 @@ def _no_assembly(instance: Instance, state: Floats, misfit: Floats) -> NoAssembl
         if x > least
     ]
     message = (
-        f"Cannot assemble: the loop through {listing([*parts, *[GROUND] * grounded])} stays open by {listing(sizes) or 'a twist'}. "
+        f"Cannot assemble: the loop through {listing([*parts, *[GROUND] * grounded])} stays open by "
+        f"{listing(sizes) or 'a twist'}. "
         "Check those lengths and directions, or sketch the points nearer to where they belong."
     )
     return NoAssembly(message, instance, state, parts, gap)

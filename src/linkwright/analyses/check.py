@@ -22,7 +22,8 @@ from linkwright.system.system import CONSTRAINTS
 def check(model: Model) -> Check:
     """Mobility, the kind of each constraint, what is redundant, and the range of each drive with the others held."""
     instance, mobility, reach = assemble(model).instance, mobility_of(model), reach_of(model)
-    system, mechanism, notes = instance.system, instance.mechanism, []
+    system, mechanism = instance.system, instance.mechanism
+    notes: list[str] = []
     kinds, timed = dict.fromkeys([*mechanism.joints, *mechanism.constraints], "holonomic"), []
     for i in np.flatnonzero(system.mask("joint", "constraint")):
         row = system.rows[i]
@@ -85,7 +86,7 @@ def _ranges(model: Model, notes: list[str]) -> tuple[dict[str, list[float | None
     def extremes(x: ex.Scalar) -> Statistics | None:
         if first is None:
             return None
-        summary = Summary(first[0].instance, [x])  # type: ignore[union-attr]
+        summary = Summary(first[0].instance, [x])
         summary.add(*first)  # type: ignore[arg-type]
         return summary.statistics()[0]
 
@@ -96,7 +97,8 @@ def _warnings(model: Model, instance: Instance, result: Check) -> list[str]:
     mobility, units, notes = mobility_of(model), model.units, []
     if mobility.shaky:
         notes.append(
-            "It can wobble a little more than it can move, like bars stretched in one line. A load across them has no bound."
+            "It can wobble a little more than it can move, like bars stretched in one line. "
+            "A load across them has no bound."
         )
     elif mobility.singular:
         notes.append("The start pose is singular: there, and only there, it seems to have more freedoms.")
@@ -106,6 +108,7 @@ def _warnings(model: Model, instance: Instance, result: Check) -> list[str]:
         if 0 < abs(loop["margin"]) < 2e-3 * instance.system.size:
             notes.append(
                 f"{listing(loop['bodies'])} miss being a change-point linkage, such as a parallelogram, by "
-                f"{units.show(abs(loop['margin']), dim.LENGTH, 2)}. So they turn sharply, or lock, where the links come into line."
+                f"{units.show(abs(loop['margin']), dim.LENGTH, 2)}. So they turn sharply, or lock, "
+                "where the links come into line."
             )
     return notes

@@ -103,12 +103,17 @@ def _change_point(trajectory: Trajectory, special: Special) -> float | None:
             sizes.append(1 / np.linalg.norm(instance.change(scattered(instance.m) * rows)))
         return np.array(sizes)
 
-    s = special.s
-    for share in (0.4, 0.1, 0.01):
-        places = s + share * special.radius * _AROUND
+    s, gap, seen = special.s, 0.4 * special.radius, False
+    for _ in range(16):
+        places = s + gap * _AROUND
         a, b, c, d = sizes = least_singular_values(places)
         if not (b < a and c < d and b + c < 0.8 * (a + d)):
-            return None if share > 0.2 else s
-        meeting = s + share * special.radius * (2 * (b - c) - (a - d)) / ((a - b) + (d - c))  # of the V's two sides
-        s = meeting if share > 0.05 else zero_between(places, sizes * [-1, -1, 1, 1]) or meeting
+            if not seen:
+                return None
+            s += gap if d < a else -gap  # the last guess was too rough for so small a gap
+        elif gap < 0.02 * special.radius and abs(b - c) < 0.3 * (b + c):
+            return zero_between(places, sizes * [-1, -1, 1, 1]) or s
+        else:
+            s += gap * (2 * (b - c) - (a - d)) / ((a - b) + (d - c))  # where the V's two sides meet
+            gap, seen = max(gap / 6, 0.005 * special.radius), True
     return s

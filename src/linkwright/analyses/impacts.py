@@ -30,7 +30,7 @@ def normal_forces(instance: Instance, friction: Friction, state: Floats, changes
     function = instance.compiled(instance.system.cached(_normals, friction))  # type: ignore[arg-type]
     large = 2.0**30  # so that the forces that are there already round nothing away
     found = function.over(function.bind(instance.values), state[:, None] + np.pad(large * changes, ((0, 0), (1, 0))))
-    return (found[:, 1:] - found[:, :1]) / large  # type: ignore[no-any-return]
+    return (found[:, 1:] - found[:, :1]) / large
 
 
 def collide(
@@ -83,6 +83,7 @@ def collide(
     after = (before + G @ impulses)[: len(gaps)]
     if after.min() < -1e-6 * speed - 1e-9 * abs(state[system.V]).max():
         raise AnalysisError(
-            f"the mechanism is driven or jammed into {gaps[after.argmin()].name}, and cannot give way. Keep the drive short of it"
+            f"the mechanism is driven or jammed into {gaps[int(after.argmin())].name}, and cannot give way. "
+            "Keep the drive short of it"
         )
-    return state[system.V] + responses[:n] @ impulses  # type: ignore[no-any-return]
+    return state[system.V] + responses[:n] @ impulses

@@ -99,7 +99,8 @@ class Implicit:
         )
 
     def run(self, end: float, room: int) -> tuple[Steps, int]:
-        stepper, n, polynomials, table = self.stepper, self.n, [], []
+        stepper, n, polynomials = self.stepper, self.n, []
+        table: list[tuple[float, float, float]] = []
         self._angles = stepper.W[stepper.angle_slots, 0].copy()
         self._settle(stepper.clock, *stepper.W[1 : n + 1, :2].T.copy())
         while self.paying and self.time < end and len(table) < room:
@@ -126,9 +127,8 @@ class Implicit:
                 polynomials.append(step)
                 table.append((length, h, np.nan))
                 self.taken += 1
-            self._settle(
-                self.time + length, polynomial.polyval(length, step[:n].T), polynomial.polyval(length, velocity)
-            )
+            powers = length ** np.arange(step.shape[1])
+            self._settle(self.time + length, step[:n] @ powers, powers[: STAGES + 1] @ velocity)
         self._settle(self.time, self.q, self.v)
         steps = Steps(np.array(polynomials).reshape(-1, n + 1, stepper.W.shape[1]), np.array(table).reshape(-1, 3))
         return steps, k.DONE if self.time >= end else k.FULL

@@ -145,7 +145,8 @@ class Instance:
 
     def movers(self, direction: Floats, share: float = 1e-3) -> str:
         """The bodies that take part in a change of the coordinates, the most moved first."""
-        size, names = abs(direction), []
+        size = abs(direction)
+        names: list[str] = []
         for j in np.argsort(-size)[: np.count_nonzero(size >= share * size.max())]:
             kind, name = self.system.q[j].data
             names += self.system.owners[name] if kind == "point" else [name]

@@ -106,7 +106,7 @@ def _chunks(stepper: Stepper, regime: Regime | None, duration: float, tolerance:
                 yield implicit.run(duration, 64)
             patience, waited = 0 if stepper.clock - begun > room * usual else 2 * patience + 1, 0
         elif duration - stepper.clock > _HOPELESS * usual and (
-            patience > 6 or not looks_stiff(steps) and waited > 20 or n > MOST_COORDINATES
+            patience > 6 or (not looks_stiff(steps) and waited > 20) or n > MOST_COORDINATES
         ):
             yield Steps(steps.polynomials[:0], steps.table[:0]), _TOO_SLOW
 
@@ -139,11 +139,13 @@ def _failure(launch: Launch, stepper: Stepper, status: int, rows: Flags) -> Anal
             parts = listing(instance.parts(bound & ~system.mask("drive")))
             if drives := instance.parts(bound & system.mask("drive")):
                 return AnalysisError(
-                    f"{when}, the drive {listing(drives)} pushes {parts} into a limit position, where the mechanism locks. "
+                    f"{when}, the drive {listing(drives)} pushes {parts} into a limit position, "
+                    "where the mechanism locks. "
                     "End the run earlier, or keep the drive within the range that 'linkwright check' gives."
                 )
             return AnalysisError(
-                f"{when}, {parts} come to a singular pose with no one smooth way on. Change a length or the start a little."
+                f"{when}, {parts} come to a singular pose with no one smooth way on. "
+                "Change a length or the start a little."
             )
         for joint in instance.mechanism.joints.values():
             if joint.shape == "disk":
@@ -152,11 +154,13 @@ def _failure(launch: Launch, stepper: Stepper, status: int, rows: Flags) -> Anal
                 )
                 if abs(instance.evaluate([lean], state)[0]) > 0.999:
                     return AnalysisError(
-                        f"{when}, {joint.second} falls flat, and no longer touches at one point. End the run before that."
+                        f"{when}, {joint.second} falls flat, and no longer touches at one point. "
+                        "End the run before that."
                     )
         if free := massless_motion(instance, state, rows, 1e-6):
             return AnalysisError(
-                f"{when}, {free} can move without moving any mass, so its speed has no bound. Give it a mass or an inertia."
+                f"{when}, {free} can move without moving any mass, so its speed has no bound. "
+                "Give it a mass or an inertia."
             )
     if status == _TOO_SLOW:
         return AnalysisError(

@@ -68,8 +68,10 @@ def _launch(model: Model, only: str | None) -> Launch:
         rows[[gap.row, *gap.others]] = not assembly.clear[gap.row]
     if mobility.singular or instance.rank(entries, rows) < np.count_nonzero(rows) - mobility.redundant:
         raise AnalysisError(
-            f"At t = 0 the mechanism is at a singular pose of {listing(instance.parts(instance.stressed(entries, rows)))} "
-            "(a change point or a dead centre), from which no one motion leads. Sketch or start it a little off that pose."
+            "At t = 0 the mechanism is at a singular pose of "
+            f"{listing(instance.parts(instance.stressed(entries, rows)))} "
+            "(a change point or a dead centre), from which no one motion leads. "
+            "Sketch or start it a little off that pose."
         )
     rates, curves = instance.constants(system.cached(_rates, moving)).reshape(2, -1)
     asked = system.mask("start", order=1) & (only is None)
@@ -83,7 +85,7 @@ def _launch(model: Model, only: str | None) -> Launch:
     driven = rank == instance.n and not contacts
     if not driven and (reason := undetermined_friction(instance, state, rows)):
         raise AnalysisError(f"The motion is undetermined: {reason}")
-    settings = {}
+    settings: dict[Expr, float] = {}
     for i, aim in system.cached(targets).items():
         settings |= {aim.value: float(values[i]), aim.rate: float(rates[i]), aim.curve: float(curves[i])}
     still = {name for name, drive in instance.mechanism.drives.items() if drive.speed is None and drive.motion is None}
@@ -97,7 +99,7 @@ def _launch(model: Model, only: str | None) -> Launch:
         dtype=np.bool_,
     )
     return Launch(
-        instance, state, rows, rank < np.count_nonzero(rows), settings, moving, moving_rows, driven, only is None
+        instance, state, rows, rank < int(np.count_nonzero(rows)), settings, moving, moving_rows, driven, only is None
     )
 
 

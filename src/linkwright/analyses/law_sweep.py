@@ -81,7 +81,7 @@ class _Law:
         ratios = [Fraction(period / periods[0]).limit_denominator(24) for period in periods]
         if periods and all(math.isclose(ratio, period / periods[0]) for ratio, period in zip(ratios, periods)):
             period = float(periods[0] * math.lcm(*(ratio.numerator for ratio in ratios)))
-            if np.isclose(*self._values(self.law, np.array([0.3, 1.3]) * period), rtol=1e-9, atol=1e-12):
+            if math.isclose(*self._values(self.law, np.array([0.3, 1.3]) * period).tolist(), abs_tol=1e-12):
                 return period
         return None
 
@@ -106,7 +106,8 @@ class _Law:
         if not reached.any():
             shown = self.instance.model.units.show(value, self.drive.on.dimension)
             raise AnalysisError(
-                f'drives.{self.drive.name}: its motion never gives {shown}. Choose another value, or a time such as "0.5 s".'
+                f"drives.{self.drive.name}: its motion never gives {shown}. Choose another value, "
+                'or a time such as "0.5 s".'
             )
         for _ in range(8):
             if not (i := int(reached.argmax())):

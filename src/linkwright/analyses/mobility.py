@@ -39,7 +39,7 @@ def _mobility(model: Model) -> Mobility:
     closed, every = system.mask(*CONSTRAINTS, order=0), system.mask(*CONSTRAINTS)
     generic, entries = assembly.touching, instance.linearise(assembly.touching)[2]
     rank = start_rank = instance.rank(entries, every)
-    positions, shaky = n - np.count_nonzero(closed), False
+    positions, shaky = n - int(np.count_nonzero(closed)), False
     if rank < np.count_nonzero(every):
         start = assembly.touching if assembly.near is None else assembly.near
         tries = [wander(instance, start, closed, seed) for seed in range(3)]
@@ -54,11 +54,9 @@ def _mobility(model: Model) -> Mobility:
     else:
         speeds = n - rank
     unmodelled = sum(frame.in_line and not frame.spins for frame in system.moving.values()) if system.spatial else 0
-    redundant = np.count_nonzero(every) - (n - speeds)
+    redundant = int(np.count_nonzero(every)) - (n - speeds)
     idle = _idle_spins(instance, generic, entries)
-    return Mobility(
-        int(positions), int(speeds), unmodelled, idle, int(redundant), start_rank < rank or shaky, shaky, generic
-    )
+    return Mobility(positions, speeds, unmodelled, idle, redundant, start_rank < rank or shaky, shaky, generic)
 
 
 def tangent(instance: Instance, state: Floats, rows: Flags, wish: Floats, tiny: float = DEPENDENT) -> Floats:
@@ -124,7 +122,8 @@ def nearly_mobile(model: Model) -> str:
             parts = listing(assemble(model).instance.parts(found[1]))
             return (
                 f"It nearly has one more freedom: {parts} would move but for a misfit of about "
-                f"{model.units.show(found[0], dim.LENGTH, 2)}. If it is meant to, give its dimensions exactly, or as expressions."
+                f"{model.units.show(found[0], dim.LENGTH, 2)}. If it is meant to, give its dimensions exactly, "
+                "or as expressions."
             )
     return ""
 
@@ -168,12 +167,14 @@ def check_drives(model: Model, every_freedom: bool) -> None:
     if drives and instance.rank(entries, rows | system.mask("drive")) < instance.rank(entries, rows) + len(drives):
         fighting = instance.parts(instance.stressed(entries, rows | system.mask("drive")) & system.mask("drive"))
         raise AnalysisError(
-            f"Too many drives on one motion: {listing(fighting)} cannot move independently. Remove one, or put it on another freedom."
+            f"Too many drives on one motion: {listing(fighting)} cannot move independently. Remove one, "
+            "or put it on another freedom."
         )
     if every_freedom and len(drives) < free:
         instance.J.factorise(entries, DEPENDENT, SAFE, rows=rows | system.mask("drive"))
         raise AnalysisError(
-            f"Too few drives: the mechanism {has}, which leaves {instance.movers(instance.J.null_vector(scattered(instance.n)))} "
+            f"Too few drives: the mechanism {has}, which leaves "
+            f"{instance.movers(instance.J.null_vector(scattered(instance.n)))} "
             "free to move. Add a drive under [drives], or use 'linkwright simulate' to let the forces decide."
         )
 

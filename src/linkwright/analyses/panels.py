@@ -118,7 +118,7 @@ class Panels:
     @cached_property
     def blank(self) -> Flags:
         """For each column: whether it has no value along some stretch."""
-        return np.asarray((np.isnan(self.values).all(axis=2) & (self.level < LEVELS - 2)).any(axis=1))  # type: ignore[no-any-return]
+        return np.asarray((np.isnan(self.values).all(axis=2) & (self.level < LEVELS - 2)).any(axis=1))
 
     @cached_property
     def bound(self) -> Floats:
@@ -131,7 +131,7 @@ class Panels:
     def poles(self) -> Flags:
         """(columns, panels): where a column grows without bound."""
         peaks = np.fmax.reduce(abs(self.values), axis=2)
-        return ~self.smooth & (self.level == LEVELS) & ~(peaks <= self.bound[:, None])  # type: ignore[no-any-return]
+        return ~self.smooth & (self.level == LEVELS) & ~(peaks <= self.bound[:, None])
 
 
 def fit(trajectory: Trajectory, low: float, high: float, keys: Sequence[Key]) -> Iterator[tuple[Integers, Panels]]:
@@ -151,7 +151,7 @@ def fit(trajectory: Trajectory, low: float, high: float, keys: Sequence[Key]) ->
         typical = scales[:, scales.shape[1] // 2]
         noise = max(1e-12, 10 * trajectory.tolerance) * np.where(np.isfinite(typical), typical, 0.0)
         smooth = _smooth(trajectory, step, values, noise[:, None], 0)
-        easy = smooth.all(axis=1)
+        easy = np.asarray(smooth.all(axis=1))
         hard = (~easy).nonzero()[0]
         for group in (easy.nonzero()[0], *(hard[start : start + _GROUP] for start in range(0, len(hard), _GROUP))):
             if len(group):
@@ -208,9 +208,10 @@ def _turns(trajectory: Trajectory, low: float, high: float, node: Expr) -> tuple
     if node.op == "piece" and (period := node.data[0]):
         repeats = np.arange((values.min() - levels[0]) // period, (values.max() - levels[0]) // period + 2)
         levels = (levels[:-1] + period * repeats[:100_000, None]).ravel()
-    below = levels.searchsorted(values).astype(np.int64)
+    below: Integers = levels.searchsorted(values)
     panel, mark = np.nonzero((np.diff(below) != 0) & (np.ptp(values, axis=1) > 10 * fitted.noise[0])[:, None])
-    counts, least = abs(np.diff(below))[panel, mark], np.minimum(below[panel, mark], below[panel, mark + 1])
+    before, after = below[panel, mark], below[panel, mark + 1]
+    counts, least = abs(after - before), np.minimum(before, after)
     which = np.repeat(least - np.cumsum(counts) + counts, counts) + np.arange(counts.sum())  # each level that is passed
     panel, mark = np.repeat(panel, counts), np.repeat(mark + 1, counts)
     ends, x = fitted.ends[panel], fitted.root(panel, mark, levels[which])
@@ -227,7 +228,7 @@ def _smooth(trajectory: Trajectory, step: Integers, values: Floats, noise: Float
     for special in trajectory.specials:
         relative[step == special.step] += 1e-7 if special.kind == "limit" else 1e-9
     tail = abs(values @ FIT[:, -2:]).sum(axis=2)
-    return (tail <= noise + relative * abs(values).max(axis=2)) | np.isnan(values).all(axis=2)  # type: ignore[no-any-return]
+    return (tail <= noise + relative * abs(values).max(axis=2)) | np.isnan(values).all(axis=2)
 
 
 def _refine(coarse: Panels, keys: Sequence[Key]) -> Panels:

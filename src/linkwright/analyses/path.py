@@ -9,7 +9,7 @@ from linkwright import limits
 from linkwright.analyses.assembly import assemble, check_clearances
 from linkwright.analyses.mobility import check_drives, mobility_of
 from linkwright.analyses.settling import is_closed, settle
-from linkwright.analyses.stepper import PATH_TOLERANCE, Stepper, Steps
+from linkwright.analyses.stepper import PATH_TOLERANCE, Stepper, Steps, kink_event
 from linkwright.analyses.trajectory import Origin, Pace, Special, Stage, Trajectory
 from linkwright.analyses.undetermined import undetermined_friction
 from linkwright.errors import AnalysisError, listing
@@ -115,10 +115,12 @@ class Path:
         parts = instance.parts(instance.stressed(instance.linearise(self.state)[2], self.rows))
         if mobility_of(model).shaky:
             raise AnalysisError(
-                f"{listing(parts)} can wobble at every pose, as bars stretched in one line can. Give them a little slack, or an angle."
+                f"{listing(parts)} can wobble at every pose, as bars stretched in one line can. "
+                "Give them a little slack, or an angle."
             )
         raise AnalysisError(
-            f"The mechanism starts at a singular pose of {listing(parts)} (a change point or a dead centre), from which "
+            f"The mechanism starts at a singular pose of {listing(parts)} (a change point or a dead centre), "
+            "from which "
             "more than one motion leads. Sketch it a little off that pose, on the branch that you mean."
         )
 
@@ -181,9 +183,9 @@ class Path:
             still[0, :-1, 0], still[0, -1, 1] = self.state[system.Q], 1.0
             parts = [(still, np.array([[0.0, 1.0]]), [])]
         behind = len(parts[0][1]) if -1 in self._legs and self._legs[-1].count else 0
-        polynomials, ends = (
-            np.concatenate([part[i] for part in parts]) if len(parts) > 1 else parts[0][i] for i in (0, 1)
-        )
+        polynomials, ends = parts[0][:2]
+        if len(parts) > 1:
+            polynomials, ends = np.concatenate([polynomials, parts[1][0]]), np.concatenate([ends, parts[1][1]])
         specials = parts[0][2] + [each._replace(step=each.step + behind) for part in parts[1:] for each in part[2]]
         clocks = np.concatenate([polynomials[:, -1, 0], [0.0]])
         clocks[-1] = polynomials[-1, -1] @ ends[-1, 1] ** np.arange(polynomials.shape[2])
@@ -210,6 +212,9 @@ class Path:
             self.scale,
         )
         for leg in self._legs.values():
+            trajectory.events += [
+                kink_event(clock * self.scale) for clock, _ in leg.stepper.kinks if clock != self.home
+            ]
             if leg.end == "stop" and leg.stepper.failed and isinstance(gap := leg.stepper.failed.part, Gap):
                 at = leg.stepper.clock * self.scale
                 trajectory.events.append(

@@ -53,7 +53,8 @@ class Record:
     def values(self, keys: Sequence[Key]) -> Floats:
         if len(keys) * self.count > limits.CELLS:
             raise ModelError(
-                f"{self.count} rows of {len(keys)} columns pass the limit of {limits.CELLS:,} values. Ask for fewer steps."
+                f"{self.count} rows of {len(keys)} columns pass the limit of {limits.CELLS:,} values. "
+                "Ask for fewer steps."
             )
         block = max(1, _KEPT_CELLS // self.instance.system.state_size)
         if self.count <= block and not self._samples:
@@ -72,7 +73,7 @@ class Record:
         trajectory, step, s, _ = self.rows[0]
         some = slice(None, None, max(1, len(s) // 16))
         scales = Sample(trajectory, step[some].copy(), s[some].copy()).scales(keys)
-        return 1e-13 * np.nan_to_num(np.quantile(scales, 0.5, axis=1, method="lower"), posinf=0.0)  # type: ignore[no-any-return]
+        return 1e-13 * np.nan_to_num(np.quantile(scales, 0.5, axis=1, method="lower"), posinf=0.0)
 
     def statistics(self, keys: Sequence[Key]) -> list[Statistics]:
         summary = Summary(self.instance, keys)
@@ -122,7 +123,7 @@ def row_count(steps: object) -> int:
 
 def listed(at: object) -> list[object]:
     """One value or several, as a list."""
-    values = [at] if isinstance(at, str) or np.ndim(at) == 0 else list(at)  # type: ignore[arg-type, call-overload]
+    values = [at] if isinstance(at, str) or getattr(at, "ndim", int(isinstance(at, Iterable))) == 0 else list(at)  # type: ignore[arg-type, call-overload]
     if not 1 <= len(values) <= limits.ROWS:
         raise ModelError(f"at: give between 1 and {limits.ROWS:,} values.")
     return values

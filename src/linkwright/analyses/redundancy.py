@@ -37,13 +37,13 @@ def open_reactions(instance: Instance, state: Floats) -> list[OpenReaction]:
         :, None, None
     ]
     wrenches /= abs(wrenches).max() or 1.0
-    reactions = []
+    reactions: list[OpenReaction] = []
     for (name, kind, axis, _), wrench in [(place, wrenches[i]) for i, place in enumerate(places)]:
         for turning in (1, 0):
             while len(reactions) < _MOST and np.linalg.norm(wrench[turning], axis=0).max() > 1e-6:
                 direction = _plainest(wrench[turning])
                 along_axis = axis is not None and abs(instance.evaluate(axis, state) @ direction) > 1 - 1e-6
-                fix = _fix(name, kind, bool(turning), along_axis, system.spatial)
+                fix = _fix(name, kind, bool(turning), bool(along_axis), system.spatial)
                 shown = (np.round(direction, 6) + 0.0).tolist()
                 reactions.append(OpenReaction(at=name, kind="moment" if turning else "force", direction=shown, fix=fix))
                 freed = direction @ wrench[turning]  # keep only the self-stresses that have none of this component

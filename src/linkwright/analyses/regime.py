@@ -11,7 +11,7 @@ import numpy as np
 from linkwright import dimensions as dim
 from linkwright.analyses.impacts import collide, gradients
 from linkwright.analyses.launch import Launch
-from linkwright.analyses.stepper import Stepper
+from linkwright.analyses.stepper import Stepper, kink_event
 from linkwright.analyses.trajectory import Stage
 from linkwright.analyses.velocities import nearest_velocities
 from linkwright.errors import AnalysisError
@@ -64,8 +64,11 @@ class Regime:
         self.stepper.store(self.state)
         self.values, self.drifts, self.entries = self.instance.linearise(self.state)
 
+    def _energy(self, state: Floats) -> float:
+        return float(self.instance.evaluate([self.system.forces.energy], state)[0])
+
     def _rates(self, rows: tuple[int, ...]) -> Floats:
-        return gradients(self.instance, self.entries, rows) @ self.state[self.system.V] + self.drifts[list(rows)]  # type: ignore[no-any-return]
+        return gradients(self.instance, self.entries, rows) @ self.state[self.system.V] + self.drifts[list(rows)]
 
     def _independent(self, rows: tuple[int, ...], of: Flags) -> bool:
         more = of.copy()
@@ -94,6 +97,13 @@ class Regime:
         self._look()
         self.rescale()
         part = guard.part
+        if self.stepper.kinks:
+            (clock, velocities), before = self.stepper.kinks.pop(), self.state.copy()
+            before[self.system.V] = velocities
+            self.losses.append((clock, self._energy(before) - self._energy(self.state)))
+            self.events.append(kink_event(clock))
+            self._match_frictions()
+            self._apply(step)
         if isinstance(part, Gap):
             if guard.change > 0:
                 self._note_release(part)
@@ -108,12 +118,13 @@ class Regime:
         self._apply(step)
 
     def _note_release(self, gap: Gap) -> None:
-        """Refuse a contact that can neither stay (it would pull) nor leave (it would sink), as in Painlevé's paradox."""
+        """Refuse a contact that can neither stay (it would pull) nor leave (it would sink): Painlevé's paradox."""
         releases = self._releases.setdefault(gap, deque(maxlen=40))
         releases.append(self.stepper.clock)
         if len(releases) == releases.maxlen and releases[-1] - releases[0] < 1e-3 / self.speed:
             raise self._refusal(
-                f"the contact {gap.name} has no consistent motion: gripping, it would have to pull, and let go, it would sink in. "
+                f"the contact {gap.name} has no consistent motion: gripping, it would have to pull, and let go, "
+                "it would sink in. "
                 'Let it slip, as a "contact" with less friction, or set holds = true'
             )
 
@@ -137,7 +148,9 @@ class Regime:
                 1e-9 / self.speed,
             ]
             given, J = self.rows.copy(), self.instance.closure.J
-            rates = np.bincount(J.rows, self.entries * self.state[self.system.V][J.columns], self.instance.m)
+            rates = np.bincount(J.rows, self.entries * self.state[self.system.V][J.columns], self.instance.m).astype(
+                float
+            )
             given[rows], rates[rows] = True, 2 * LEAST_SLIP * self.speed * held / np.linalg.norm(held)
             self.state[self.system.V] = nearest_velocities(self.instance, self.state, given, rates)[0]
             self.stepper.load(self.state)
@@ -152,9 +165,9 @@ class Regime:
         if arrival <= 1e-10 * self.speed:  # it only leans on it
             touching = [struck]
         else:
-            for part in (*self.frictions, *touching):
-                self.rows[list(part.rows) if isinstance(part, Friction) else [part.row, *part.others]] = False
-            energy = instance.evaluate([system.forces.energy], state)[0]
+            self.rows[[i for friction in self.frictions for i in friction.rows]] = False
+            self.rows[[i for gap in touching for i in (gap.row, *gap.others)]] = False
+            energy = self._energy(state)
             try:
                 state[system.V] = collide(
                     instance, state, self.rows, touching, [f for f in self.frictions if not f.is_sign]
@@ -162,7 +175,7 @@ class Regime:
             except AnalysisError as error:
                 raise self._refusal(str(error)) from None
             self.stepper.load(state)
-            self.losses.append((clock, energy - instance.evaluate([system.forces.energy], state)[0]))
+            self.losses.append((clock, energy - self._energy(state)))
             speed = instance.model.units.show(
                 arrival * system.rows[struck.row].scale, self._dimension(struck).rate(), 4
             )
@@ -206,7 +219,7 @@ class Regime:
         stepper.flow.options[k.REDUNDANT] = instance.rank(self.entries, self.rows) < np.count_nonzero(self.rows)
         stepper.bind()
 
-        # For the forces that are reported, all that touches or stands still may carry load, not only what is switched on.
+        # In the forces that are reported, all that touches or stands still may carry load, switched on or not.
         shown, sliding = self.rows.copy(), dict(self.sliding)
         standing = self.rows & ~self.launch.moving_rows
         for gap in self.gaps:

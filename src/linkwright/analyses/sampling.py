@@ -161,7 +161,7 @@ class Sample:
                 nearby = abs(self._stirred(columns, inputs)[1:]).max(axis=0)
                 values[(abs(values) > 1e5 * nearby) & (nearby > 0)] = np.nan
             if columns.reads_forces and self.unbalanced.any():
-                values[np.ix_(columns.is_force, self.unbalanced)] = np.nan
+                values[np.ix_(np.array(columns.is_force), self.unbalanced)] = np.nan
             for special, rows in self._near_specials:
                 self._patch(columns, special, rows, values)
         if undetermined is not None:
@@ -181,7 +181,7 @@ class Sample:
             pushed[part] += size * push
             changes.append(abs(self._run(columns, pushed) - values))
         noise = max(1e-7, 1e3 * self.trajectory.tolerance)
-        return changes[0] > noise * np.maximum(changes[1], changes[2]) + 1e-13 * abs(values)  # type: ignore[no-any-return]
+        return changes[0] > noise * np.maximum(changes[1], changes[2]) + 1e-13 * abs(values)
 
     def scales(self, keys: Sequence[Key], every: int = 1) -> Floats:
         """Columns by places: the size of what each value is made from, which is what its rounding goes with."""

@@ -45,7 +45,7 @@ def pull_toward(instance: Instance, state: Floats, wish: Floats, rows: Flags, ai
             return
         if before is not None:  # the secant's estimate of the curvature (Barzilai and Borwein)
             moved, eased = state[:n] - before[0], before[1] - pull
-            gain = min((moved @ moved) / (moved @ eased), 10.0) if moved @ eased > 0 else 1.0
+            gain = min(float(moved @ moved / (moved @ eased)), 10.0) if moved @ eased > 0 else 1.0
         before, trial = (state[:n].copy(), pull), state.copy()
         trial[:n] += min(gain, 0.2 / abs(pull).max()) * pull
         if not is_closed(instance, settle(instance, trial, rows, aims)):

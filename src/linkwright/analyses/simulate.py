@@ -200,12 +200,12 @@ class _Run:
         return audit.accuracy()
 
     def motion(self, static: bool) -> Motion:
-        rows = self.rows
-        kept = np.sort(np.concatenate([part.numbers for part in rows])) if len(rows) > 1 else np.sort(rows[0].numbers)
-        if len(rows) == 1 and (kept == rows[0].numbers).all():
-            rows = [rows[0]._replace(numbers=slice(None))]
+        numbers = [np.asarray(part.numbers) for part in self.rows]
+        kept = np.sort(np.concatenate(numbers))
+        if len(numbers) == 1 and (kept == numbers[0]).all():
+            rows = [self.rows[0]._replace(numbers=slice(None))]
         else:
-            rows = [part._replace(numbers=kept.searchsorted(part.numbers)) for part in rows]
+            rows = [part._replace(numbers=kept.searchsorted(own)) for part, own in zip(self.rows, numbers)]
         self.record = Record(rows[0].trajectory.instance, rows, self._stretches, lambda: self.events)
         motion = Motion(
             "simulate",

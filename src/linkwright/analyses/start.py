@@ -46,7 +46,7 @@ class Plan:
         self.turnable = {  # asked angles, which may be reached the shorter way round
             i: system.state_rows[row.value]
             for i, row in enumerate(rows)
-            if self.asked[i] and row.value in asked - bound and row.value.op == "angle"  # type: ignore[union-attr]
+            if self.asked[i] and row.value in asked - bound and row.value.op == "angle"
         }
         self.near = [0.0 if angle.data is None else angle.data for angle in system.angles]
         self.moves = np.array([q.data[0] == "coordinate" for q in system.q], dtype=np.bool_)
@@ -79,7 +79,7 @@ def _independent(instance: Instance, entries: Floats, rows: Flags, candidates: F
 def reach_start(
     instance: Instance, plan: Plan, state: Floats, aims: Floats, wishes: list[Flags], sketch: Floats, closed: Flags
 ) -> Floats | None:
-    """Move continuously from the assembled sketch to the start values, holding `closed`, and each of `wishes` where it can."""
+    """Move continuously to the start values, holding `closed`, and each of `wishes` where it can."""
     values, _, entries = instance.linearise(state)
     if abs(values - aims)[plan.asked].max() < 1e-15:
         return None
@@ -162,7 +162,7 @@ def _creep(instance: Instance, state: Floats, rows: Flags, aims: Floats) -> tupl
     return done >= 1, None
 
 
-def _show(instance: Instance, row: int, value: float) -> str:
+def _show(instance: Instance, row: int | np.integer, value: float) -> str:
     mechanism, part = instance.mechanism, instance.system.rows[row]
     on = mechanism.start[part.name].on if part.kind == "start" else mechanism.drives[part.name].on
     return f"{on.text} = {mechanism.units.show(value * part.scale, on.dimension, 9)}"
@@ -184,5 +184,6 @@ def _check_start(instance: Instance, plan: Plan, state: Floats, aims: Floats, mi
         involved = np.flatnonzero(plan.asked & (abs(misfit) > 1e-3 * abs(misfit).max()))
         raise AnalysisError(
             f"start: {listing(_show(instance, i, aims[i]) for i in involved)} cannot hold, given the constraints. "
-            f"With the rest, the mechanism has {_show(instance, wrong[0], values[wrong[0]])}. Change or remove that entry."
+            f"With the rest, the mechanism has {_show(instance, wrong[0], values[wrong[0]])}. "
+            "Change or remove that entry."
         )

@@ -14,6 +14,7 @@ from linkwright.kernel import layout as k
 from linkwright.kernel.layout import Flags, Floats, Flow
 from linkwright.kernel.rows import locate
 from linkwright.kernel.stepping import advance
+from linkwright.results.motion import Event
 from linkwright.system.flows import FlowProgram
 from linkwright.system.sparse import scattered, with_more_room
 from linkwright.system.switching import Guard, Switch
@@ -91,6 +92,7 @@ class Stepper:
         self.active, self.A = active.astype(np.float64), program.pattern.matrix()
         self._out = np.empty(len(program.pose.results))
         self.failed: Guard | None = None
+        self.kinks: list[tuple[float, Floats]] = []  # where the velocities jumped, and what they were
         self.refusal: AnalysisError | None = None  # why a guard could not be answered
         self.on_guard: Callable[[Guard, int], None] | None = None  # without it, a guard of no switch ends the run
         self.bind()
@@ -160,7 +162,7 @@ class Stepper:
 
     def _answer(self, guard: Guard, step: int) -> None:
         if isinstance(guard.part, Switch):
-            node, setting = guard.part
+            node, setting, binds = guard.part
             self.values[setting] = self.values[setting] + guard.change if guard.change else -self.values[setting]
             if (
                 isinstance(node.data, Breaks)
@@ -169,8 +171,37 @@ class Stepper:
             ):
                 raise beyond_table(self.instance, node.data)
             self.bind()
+            if binds:
+                self._pass_kink()
         if self.on_guard:
             self.on_guard(guard, step)
+
+    def _pass_kink(self) -> None:
+        """After a switch in a constraint: refuse a jump in position, and note one in velocity."""
+        n, options, clock = self.instance.n, self.flow.options, self.clock
+        before, count = self.W[1 : n + 1, :2].copy(), options[k.STEPS]
+        if self.program.depth == 1:
+            before[:, 1] /= abs(self.W[options[k.LEAD], 1])
+        options[k.STEPS] = 0
+        status = advance(self.flow, self.pose, self._out, self.A, self.active, np.empty((0, 1, 1)), np.empty((0, 3)))
+        options[k.STEPS], (jump, kick) = count, abs(self.W[1 : n + 1, :2] - before).max(axis=0)
+        if status == k.FULL and jump > 1e-7:
+            raise AnalysisError(
+                f"A constraint or a drive's motion makes {self.instance.movers(self.W[1 : n + 1, 0] - before[:, 0])} "
+                "jump from "
+                "one place to another. Join its pieces, as ramp(x, x0, x1) does."
+            )
+        if (
+            status == k.FULL
+            and kick > 1e-8 * abs(before[:, 1]).max() + 1e-12
+            and (self.program.depth == 1 or clock > 0)
+        ):
+            self.kinks.append((clock, before[:, 1]))
+
+
+def kink_event(at: float) -> Event:
+    message = "impact: a constraint or a drive's motion has a corner, so speeds jump and the forces have no bound"
+    return Event(kind="impact", at=at, message=message)
 
 
 def beyond_table(instance: Instance, breaks: Breaks) -> AnalysisError:

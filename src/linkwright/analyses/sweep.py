@@ -92,7 +92,8 @@ def _stroke(path: Path, name: str, start: float | None, stop: float | None) -> t
         last = path.limit(direction)
     if first is None or last is None:
         raise AnalysisError(
-            f"drives.{name}: within {limits.TURNS} turns, or sizes of the mechanism, {drive.on.text} comes to no cycle and not to "
+            f"drives.{name}: within {limits.TURNS} turns, or sizes of the mechanism, "
+            f"{drive.on.text} comes to no cycle and not to "
             "a limit at both ends. Give the drive a range = [low, high], or use --from and --to."
         )
     return first, last
@@ -105,11 +106,13 @@ def _out_of_reach(path: Path, drive: Drive, clock: float) -> AnalysisError:
     leg = path.leg(1 if clock >= path.home else -1)
     if leg.end == "singular pose":
         return AnalysisError(
-            f"drives.{drive.name}: {drive.on.text} cannot reach {show(clock)}. At {show(leg.stepper.clock)} the mechanism comes to "
+            f"drives.{drive.name}: {drive.on.text} cannot reach {show(clock)}. "
+            f"At {show(leg.stepper.clock)} the mechanism comes to "
             "a singular pose with no one smooth way on. Choose a value before it, or change a length a little."
         )
     ends = [show(end) for end in (path.limit(-1), path.limit(1)) if end is not None]
     return AnalysisError(
-        f"drives.{drive.name}: {drive.on.text} cannot reach {show(clock)}, because the mechanism {'meets a stop, and ' if leg.end == 'stop' else ''}locks at {' and '.join(ends)}. "
+        f"drives.{drive.name}: {drive.on.text} cannot reach {show(clock)}, "
+        f"because the mechanism {'meets a stop, and ' if leg.end == 'stop' else ''}locks at {' and '.join(ends)}. "
         f"Choose a value {'between them' if len(ends) > 1 else 'before that'}, or sketch another assembly branch."
     )

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, NamedTuple, TypeVar
 
@@ -137,7 +137,7 @@ class Trajectory:
 
     @cached_property
     def windings(self) -> tuple[Floats, Floats]:
-        """Marks along the steps (step number plus fraction), so close that no angle turns far between two, and the angles."""
+        """Marks (step number plus fraction) so close that no angle turns far between two, and the angles there."""
         instance, system, origin = self.instance, self.instance.system, self.origin
         (function, tape), (low, high) = instance.winding, self.ends[origin.step]
         home = origin.step + (origin.s - low) / (high - low) * _INSIDE
@@ -166,16 +166,16 @@ class Trajectory:
         specials = [
             each._replace(step=int(kept.searchsorted(each.step))) for each in self.specials if each.step in kept
         ]
-        thin = Trajectory(
-            *(
-                self.instance,
-                self.polynomials[kept],
-                self.ends[kept],
-                self.clocks[np.append(kept, kept[-1] + 1)],
-                specials,
-            ),
-            *(self.origin, self.stages, self.tolerance, self.redundant, self.pace, self.scale),
-            *(None if self.stage_of is None else self.stage_of[kept], self.start),
+        thin = replace(
+            self,
+            polynomials=self.polynomials[kept],
+            ends=self.ends[kept],
+            clocks=self.clocks[np.append(kept, kept[-1] + 1)],
+            specials=specials,
+            stage_of=None if self.stage_of is None else self.stage_of[kept],
+            events=[],
+            losses=[],
+            cache={},
         )
         thin.windings = kept.searchsorted(marks[on].astype(np.int64)) + marks[on] % 1, angles[:, on]
         return thin, renumbered

@@ -24,7 +24,8 @@ def undetermined_friction(instance: Instance, state: Floats, rows: Flags) -> str
         return ""
     return (
         f"the friction at {listing(names)} depends on a reaction that rigid-body statics leaves open, since "
-        f"{listing(instance.parts(stressed))} constrain the same motion more than once. 'linkwright check' says what would settle it."
+        f"{listing(instance.parts(stressed))} constrain the same motion more than once. "
+        "'linkwright check' says what would settle it."
     )
 
 

@@ -46,7 +46,8 @@ def print_json(fields: dict[str, Any]) -> None:
 @contextmanager
 def progress_bar(label: str) -> Iterator[Callable[[float], None]]:
     """A function to call with the share done. The bar shows only on a terminal, and only if the work goes on."""
-    begun, shown = time.monotonic(), []
+    begun = time.monotonic()
+    shown: list[tuple[Any, Any]] = []
     with ExitStack() as stack:
 
         def report(share: float) -> None:

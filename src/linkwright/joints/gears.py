@@ -19,7 +19,7 @@ def _centre_line(joint: Joint, first: Frame, second: Frame) -> tuple[Vector, Vec
 
 
 def _mesh(joint: Joint, first: Frame, second: Frame, p_WP: Vector, apart: Vector) -> Binding:
-    """No slip at the pitch point P. The teeth also push the second body along `apart`, whichever way they are loaded."""
+    """No slip at the pitch point P. Loaded either way, the teeth also push the second body along `apart`."""
     slip = vec.sub(second.velocity_at(p_WP), first.velocity_at(p_WP))
 
     def pushes(forces: Sequence[Scalar]) -> list[Push]:

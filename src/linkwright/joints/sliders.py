@@ -22,7 +22,7 @@ from linkwright.joints.base import (
 
 def slot(joint: Joint, first: Frame, second: Frame, site: Site) -> Binding:
     p_TA = offset(joint, first, second)
-    # The axis is normalised so that an effort on the travel pushes between `through` and `at`, and stretches nothing else.
+    # With a unit axis, an effort on the travel pushes between `through` and `at`, and stretches nothing else.
     travel = vec.inner(vec.unit(first.vector(joint.axis)), p_TA)
     offsets = [x for normal in across(joint, first, site) if not ex.is_zero(x := vec.inner(normal, p_TA))]
 

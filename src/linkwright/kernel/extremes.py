@@ -44,9 +44,9 @@ def summarise(
 ) -> None:
     """For each column, fill a row of `out`: twice (peak, panel, x), for -value and value, then two integrals.
 
-    values, fits: (columns, panels, nodes). Where a fit is not smooth, only the values count. rates: (2, panels, nodes),
-    the clock's rate at the nodes and its fit. rule: the nodes and weights of Gauss's rule. The integrals are of a column
-    and its square, but a `rooted` column is given as its square already.
+    values, fits: (columns, panels, nodes). Where a fit is not smooth, only the values count.
+    rates: (2, panels, nodes), the clock's rate at the nodes and its fit. rule: Gauss's nodes and weights.
+    The integrals are of a column and its square, but a `rooted` column is given as its square already.
     """
     nodes = rule.shape[1]
     for i in range(len(values)):

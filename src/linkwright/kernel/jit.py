@@ -46,6 +46,7 @@ event.register("numba:compile", _Announcer())
 _FOLDER = _cache_folder()
 # Without Numba's runtime there is no reference counting, which would cost more than a small model's arithmetic.
 _OPTIONS: dict[str, Any] = {"error_model": "numpy", "fastmath": {"contract"}, "_nrt": False, "no_cfunc_wrapper": True}
+_INNER: dict[str, Any] = _OPTIONS | {"no_cpython_wrapper": True}
 
 
 def entry(function: F) -> F:
@@ -59,9 +60,9 @@ def entry(function: F) -> F:
 
 def inner(function: F) -> F:
     """Compile a function that only the kernel calls."""
-    return cast(F, numba.njit(no_cpython_wrapper=True, **_OPTIONS)(function))
+    return cast(F, numba.njit(**_INNER)(function))
 
 
 def inlined(function: F) -> F:
     """Compile a function into each caller: passing it the kernel's arrays would cost as much as its work."""
-    return cast(F, numba.njit(no_cpython_wrapper=True, forceinline=True, **_OPTIONS)(function))
+    return cast(F, numba.njit(**_INNER | {"forceinline": True})(function))

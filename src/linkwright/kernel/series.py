@@ -29,18 +29,18 @@ def recur(code: Indices, terms: Indices, constants: Floats, W: Floats, stage: in
                     product = W[x, n]
                 else:  # from both ends at once: two independent chains of additions
                     low = high = 0.0
-                    m, rest = np.uint64(0), np.uint64(n)
+                    up, down = np.uint64(0), np.uint64(n)
                     if x == y:
-                        while m < rest:
-                            low += W[x, m] * W[x, rest]
-                            m, rest = m + _ONE, rest - _ONE
+                        while up < down:
+                            low += W[x, up] * W[x, down]
+                            up, down = up + _ONE, down - _ONE
                         high = low
                     else:
-                        while m < rest:
-                            low += W[x, m] * W[y, rest]
-                            high += W[y, m] * W[x, rest]
-                            m, rest = m + _ONE, rest - _ONE
-                    product = low + high + W[x, m] * W[y, m] if m == rest else low + high
+                        while up < down:
+                            low += W[x, up] * W[y, down]
+                            high += W[y, up] * W[x, down]
+                            up, down = up + _ONE, down - _ONE
+                    product = low + high + W[x, up] * W[y, up] if up == down else low + high
                 value += constants[terms[j, 0]] * product
         elif op == k.DOT:
             value = (n + 1) * (n + 2) * W[a, n + 2] if b else (n + 1) * W[a, n + 1]  # b: twice

@@ -24,10 +24,7 @@ T = TypeVar("T")
 
 
 class Model:
-    """An immutable mechanism. Its keywords are the keys of a model file.
-
-    >>> pendulum = Model(points={"O": [0, 0], "P": [1, 0]}, bodies={"ground": {"points": ["O"]}, "rod": {"points": ["O", "P"]}})
-    """
+    """An immutable mechanism. Its keywords are the keys of a model file."""
 
     def __init__(self, **keys: Any) -> None:
         self._read(_plain(keys), None, Path.cwd())
@@ -92,10 +89,10 @@ class Model:
 
     def value(self, where: str, raw: Any, dimension: Dimension) -> float:
         """A value for an analysis, in SI. Text is read as in the file; a number is in SI already."""
-        if isinstance(raw, str):
+        if isinstance(raw := _plain(raw), str):
             return self.evaluate(self.scope.value(where, raw, dimension))[0]
         with under(where, raw):
-            return ex.value_of(self.scope.term(_plain(raw)).value)
+            return ex.value_of(self.scope.term(raw).value)
 
     def dimension_of(self, where: str, raw: str) -> Dimension:
         with under(where, raw):
@@ -124,7 +121,7 @@ class Model:
                 else raw
             )
             same_structure &= (
-                name in leaves and not isinstance(value, ex.Expr) and (old.typed or new.is_bare and new.plain)
+                name in leaves and not isinstance(value, ex.Expr) and (old.typed or (new.is_bare and new.plain))
             )
             values[name] = ex.value_of(value)
         model = Model.__new__(Model)
@@ -167,6 +164,12 @@ def _plain(raw: Any, depth: int = 0) -> Any:
         raise ModelError("The model's tables and lists are nested more deeply than any key needs.")
     if isinstance(raw, Mapping):
         return {key: _plain(value, depth + 1) for key, value in raw.items() if value is not None}
+    if hasattr(raw, "magnitude"):  # a Pint quantity
+        return (
+            [_plain(item, depth + 1) for item in raw]
+            if getattr(raw, "ndim", 0)
+            else f"{float(raw.magnitude)!r} {raw.units}"
+        )
     raw = raw.tolist() if hasattr(raw, "tolist") else raw
     return [_plain(item, depth + 1) for item in raw] if isinstance(raw, list | tuple) else raw
 
@@ -190,7 +193,7 @@ def _parse_toml(text: str) -> dict[str, Any]:
         r"= *-?\d+,\d": "Write decimals with a point, not a comma.",
         r"[=,\[] *-?[\d.]+ *(?!e[-+\d])[A-Za-z°*/]": 'A value with a unit, or an expression, goes in quotes: "40 mm".',
         r"[=,\[ ]-?\.\d|\d\.(?![\w])": "A number needs a digit on each side of its point, as in 0.5.",
-        r"(= *\[?|, *)(?!true|false)-?[A-Za-z][\w.]* *([,\]}*/+(-]|$)": 'Names and expressions go in quotes: "crank.angle".',
+        r"(= *\[?|, *)(?!true|false)-?[A-Za-z][\w.]* *([,\]}*/+(-]|$)": "Names and formulas go in quotes.",
         r"\{[^}]*$": "A table in { } must be on one line.",
         r"^[^=\[]*$": "A title or remark starts with #.",
     }

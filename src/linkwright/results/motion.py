@@ -141,6 +141,8 @@ class Motion:
         )
         self._audit = audit
         self._arrays: dict[str, Floats] = {} if abscissa is None else {abscissa.name: abscissa.values}
+        for values in self._arrays.values():
+            values.flags.writeable = False
         self.known_statistics: dict[str, Statistics] = {}
 
     def __repr__(self) -> str:
@@ -158,7 +160,9 @@ class Motion:
     def arrays(self, keys: Sequence[str]) -> list[Floats]:
         """Several columns, which is quicker than one at a time."""
         if missing := [key for key in keys if key not in self._arrays]:
-            self._arrays.update(zip(missing, self.source.values(missing)))
+            values = self.source.values(missing)
+            values.flags.writeable = False  # they are kept, so a change in place would spoil later results
+            self._arrays.update(zip(missing, values))
         return [self._arrays[key] for key in keys]
 
     def statistics(self, keys: Sequence[str]) -> list[Statistics]:

@@ -35,6 +35,7 @@ class FlowProgram:
         self.switches: list[Switch] = []
         self.depth = depth
         self.guards: list[Guard] = []  # those of switches come first, since the others hold only once they are right
+        self._binding = set(ex.nodes_of([row for row, level in zip(rows, levels) if level or depth == 1], ex.SWITCH))
         latched = transform([*rows, *(guard.value for guard in guards)], ex.SWITCH, self._latch)
         rows = latched[: len(rows)]
         self.guards += [guard._replace(value=x) for guard, x in zip(guards, latched[len(rows) :])]
@@ -95,7 +96,7 @@ class FlowProgram:
             return angle
         if node.op not in ("sign", "piece"):
             return rebuild(node, args)
-        switch, x = Switch(node, ex.leaf(ex.SETTING, node.op)), args[0]
+        switch, x = Switch(node, ex.leaf(ex.SETTING, node.op), node in self._binding), args[0]
         self.switches.append(switch)
         if node.op == "sign":
             per = (

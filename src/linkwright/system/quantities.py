@@ -206,7 +206,8 @@ class Quantities:
     def _columns(self) -> Iterator[str]:
         system, mechanism, spatial = self.system, self.system.mechanism, self.system.spatial
         yield "t"
-        yield from (part.on.text for part in (*mechanism.drives.values(), *mechanism.springs.values()))
+        yield from (drive.on.text for drive in mechanism.drives.values())
+        yield from (spring.on.text for spring in mechanism.springs.values())
         yield from (name + suffix for name in mechanism.coordinates for suffix in ("", "_dot", "_ddot"))
         yield from mechanism.outputs
         yield from (f"{point}.{each}" for point in mechanism.sketch for each in attributes.of_point(spatial))

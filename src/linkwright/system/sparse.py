@@ -1,4 +1,4 @@
-"""Sparse matrices for the kernel's LU: their patterns, an order that keeps the factors sparse, and a handle for Python."""
+"""Sparse matrices for the kernel's LU: their patterns, an order with little fill, and a handle for Python."""
 
 import functools
 import heapq
@@ -30,7 +30,7 @@ class Pattern:
         return start.astype(np.uint32), self.rows[self.by_column].astype(np.uint32), np.array(order, np.uint32), weight
 
     def matrix(self) -> Matrix:
-        """Room for a matrix and its factors. Its values, and which rows and columns are on, are for the caller to set."""
+        """Room for a matrix and its factors. The caller sets its values, and which rows and columns are on."""
         (m, n), (start, row, order, weight) = self.shape, self._arrays
         size = max(m, n)
         room = 4 * len(row) + 2 * size + 8

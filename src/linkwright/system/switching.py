@@ -35,6 +35,7 @@ class Switch(NamedTuple):
 
     node: Expr
     setting: Expr
+    binds: bool  # it is in a constraint or a drive's motion
 
 
 class Guard(NamedTuple):

@@ -138,7 +138,7 @@ class System:
         return self._pins[point]
 
     def unit_vector(self, body: str, sketched: Vector) -> Vector:
-        return (*(self._unknown("body", body, x) for x in sketched[: 3 if self.spatial else 2]), 0.0)[:3]
+        return tuple(self._unknown("body", body, x) if i < 2 or self.spatial else 0.0 for i, x in enumerate(sketched))
 
     def coordinate(self, move: Move) -> Scalar:
         scale = 1.0 if move.turns else self.size
@@ -237,19 +237,19 @@ class System:
             mask = np.array([row.kind in kinds and order in (None, row.order) for row in self.rows], dtype=np.bool_)
             mask.flags.writeable = False
             self._cache[kinds, order] = mask
-        return self._cache[kinds, order]  # type: ignore[no-any-return]
+        return self._cache[kinds, order]
 
     def rows_of(self, kind: str, name: str) -> list[int]:
         if "rows" not in self._cache:
             self._cache["rows"] = {}
             for i, row in enumerate(self.rows):
                 self._cache["rows"].setdefault((row.kind, row.name), []).append(i)
-        return self._cache["rows"].get((kind, name), [])  # type: ignore[no-any-return]
+        return self._cache["rows"].get((kind, name), [])
 
     # The state vector, and functions of it.
 
     def _lay_out_state(self) -> None:
-        """A state is q, its velocities and accelerations, time, the angles, the multipliers and a tangent to the motion."""
+        """A state is q, its velocities and accelerations, time, the angles, the multipliers and a tangent."""
         named = [x for binding in self.bindings.values() for x in binding.measures.values()]
         named += [f.angle for f in self.moving.values() if f.turns and (f.body.planar or not self.spatial)]
         self.angles = [node for node in ex.nodes_of([*named, *self.quantities.wound], ex.WINDING) if node.op == "angle"]
