@@ -123,7 +123,7 @@ def row_count(steps: object) -> int:
 
 def listed(at: object) -> list[object]:
     """One value or several, as a list."""
-    values = [at] if isinstance(at, str) or getattr(at, "ndim", int(isinstance(at, Iterable))) == 0 else list(at)  # type: ignore[arg-type, call-overload]
+    values = [at] if isinstance(at, str) or getattr(at, "ndim", int(isinstance(at, Iterable))) == 0 else list(at)  # type: ignore[call-overload]
     if not 1 <= len(values) <= limits.ROWS:
         raise ModelError(f"at: give between 1 and {limits.ROWS:,} values.")
     return values

@@ -65,4 +65,5 @@ def inner(function: F) -> F:
 
 def inlined(function: F) -> F:
     """Compile a function into each caller: passing it the kernel's arrays would cost as much as its work."""
-    return cast(F, numba.njit(**_INNER | {"forceinline": True})(function))
+    options: dict[str, Any] = _INNER | {"forceinline": True}
+    return cast(F, numba.njit(**options)(function))
