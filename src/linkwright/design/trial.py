@@ -68,25 +68,24 @@ class Run:
 
     def whole(self, model: Model, steps: int = 1) -> Motion:
         if self.duration is not None:
-            return _uninterrupted(simulate(model, duration=self.duration, steps=steps))
+            return _uninterrupted(simulate(model, duration=self.duration, steps=steps), steps + 1)
         motion = sweep(model, drive=self.drive, start=self.start, stop=self.stop, steps=steps, static=self.static)
-        return _uninterrupted(motion) if self.along(model) == dim.TIME else motion
+        return _uninterrupted(motion, steps + 1)
 
     def at(self, model: Model, places: Sequence[float]) -> Motion:
         """Rows at some values of what the rows go along."""
         if self.duration is not None:
-            motion = _uninterrupted(simulate(model, at=places))
+            motion = _uninterrupted(simulate(model, at=places), len(places))
             if len(motion) != len(places) or motion["t"].max() < max(places):
                 raise AnalysisError(f"An event stops the run before {max(places):g} s.")
             return motion
-        if self.along(model) == dim.TIME:
-            return _uninterrupted(sweep(model, drive=self.drive, at=[f"{x!r} s" for x in places], static=self.static))
-        return sweep(model, drive=self.drive, at=places if model.mechanism.drives else None, static=self.static)
+        rows = [f"{x!r} s" for x in places] if self.along(model) == dim.TIME else places
+        return _uninterrupted(sweep(model, drive=self.drive, at=rows, static=self.static), len(rows))
 
 
-def _uninterrupted(motion: Motion) -> Motion:
+def _uninterrupted(motion: Motion, rows: int) -> Motion:
     """A run in time keeps its rows after Ctrl-C, and those must not pass for a whole motion."""
-    if any(event["kind"] == "interrupted" for event in motion.events):
+    if len(motion) < rows and any(event["kind"] == "interrupted" for event in motion.events):
         raise KeyboardInterrupt
     return motion
 
@@ -252,7 +251,7 @@ def usual_measures(model: Model, run: Run) -> tuple[str, ...]:
     driven |= {name for name, each in model.mechanism.coordinates.items() if each.text in driven}
     pins = [loop["transmission_at"] for loop in loops(assemble(model).instance, lambda _: None)]
     return (
-        *[f"peak({name})" for name in efforts if not name.endswith(".power")][:2],
+        *[f"peak({name})" for name in efforts if name.endswith((".effort", ".magnitude"))][:2],
         *[f"range({name})" for name in (*own, *motions) if name not in driven][:2],
         *[f"transmission({pin})" for pin in pins if len(system.owners[pin]) <= 2][:1],
     )
