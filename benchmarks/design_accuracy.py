@@ -10,8 +10,7 @@ import time
 import numpy as np
 
 import linkwright as lw
-from linkwright.design.optimize import optimize
-from linkwright.design.sensitivity import sensitivity
+from linkwright import optimize, sensitivity
 
 
 def opposite(side, first, second):

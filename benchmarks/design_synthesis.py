@@ -18,7 +18,7 @@ import numpy as np
 from scipy.optimize import differential_evolution
 
 import linkwright as lw
-from linkwright.design.synthesis.path import synthesize_path
+from linkwright import synthesize_path
 
 TURN = np.linspace(0, 2 * np.pi, 7200, endpoint=False)
 

@@ -5,7 +5,7 @@ import pytest
 from design.mechanisms import slider_crank
 
 import linkwright as lw
-from linkwright.design.optimize import optimize
+from linkwright import optimize
 
 
 def test_counterweights_are_those_of_berkof_and_lowen():

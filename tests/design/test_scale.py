@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 from design.mechanisms import slider_crank, stroke
 
+from linkwright import optimize, study
 from linkwright.design.parallel import Crew, spread
-from linkwright.design.study import study
 
 VARY, MEASURES = {"r": "20:220:21", "e": "-20:20:5"}, ["range(B.x)", "peak(motor.effort)"]
 
@@ -73,4 +73,6 @@ def test_a_cluster_gives_the_same_numbers_though_a_worker_is_killed(alone):
                 os.kill(killed[0], signal.SIGKILL)
 
         found = study(slider_crank(), VARY, MEASURES, scheduler=cluster.scheduler_address, progress=kill_a_busy_worker)
+        best = optimize(slider_crank(), minimize="l", bounds={"l": [100, 300]}, scheduler=cluster.scheduler_address)
+    assert best.parameters == {"l": 0.1}
     assert killed and found.to_dict() == alone

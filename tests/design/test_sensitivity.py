@@ -5,8 +5,7 @@ import pytest
 from design.mechanisms import gradient, least_transmission, piston_place, rocker_swing, slider_crank, stroke
 
 import linkwright as lw
-from linkwright.design.sensitivity import sensitivity
-from linkwright.design.study import study
+from linkwright import sensitivity, study
 
 
 def exact_slopes(model, measure, names=None, **options):

@@ -6,7 +6,7 @@ import pytest
 from design.mechanisms import least_transmission, piston_place, rocker_swing, slider_crank, stroke
 
 import linkwright as lw
-from linkwright.design.study import study
+from linkwright import study
 from linkwright.examples import path_of
 
 FOUR_BAR = path_of("four_bar")

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import linkwright as lw
-from linkwright.design.synthesis import synthesize_function, synthesize_motion, synthesize_path
+from linkwright import synthesize_function, synthesize_motion, synthesize_path
 
 O2, O4, LENGTHS = 0.3 - 0.1j, 0.3 - 0.1j + np.exp(0.5j), {"ground": 1.0, "crank": 0.35, "coupler": 1.1, "rocker": 0.8}
 

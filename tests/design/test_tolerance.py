@@ -5,7 +5,7 @@ import pytest
 from design.mechanisms import gradient, piston_place, slider_crank, stroke
 
 import linkwright as lw
-from linkwright.design.tolerance import tolerance
+from linkwright import tolerance
 
 TOLERANCES = {"r": "0.1 mm", "l": "0.25 %", "e": "±1 mm"}
 SIZES, VALUES = np.array([1e-4, 5e-4, 1e-3]), (0.05, 0.2, 0.01)

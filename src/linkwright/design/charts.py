@@ -69,20 +69,15 @@ def of_study(study: Study) -> Figure:
             _map(axes, *((label, values.reshape(counts)) for label, values in (*xs, measure)))
     elif len(xs) <= 2:
         figure, panels = _panels(study.model.name, len(measures), 2, (4.8, 3.0))
-        long = int(np.argmax(counts))
+        long = int(np.argmax(counts))  # the other parameter, if there is one, gives a curve for each of its values
+        order = np.moveaxis(np.arange(len(study)).reshape(counts), long, -1).reshape(-1, counts[long])
+        (x_label, x), others = xs[long], [p for i, (p, _) in enumerate(varied) if i != long]
         for axes, (label, y) in zip(panels, measures):
-            x, y = (
-                np.moveaxis(values.reshape(counts), long, -1).reshape(-1, counts[long]) for values in (xs[long][1], y)
-            )
-            for i, order in enumerate(x.argsort(axis=1)):
-                other = varied[1 - long][0] if len(xs) == 2 else None
-                name = (
-                    other
-                    and f"{other.name} = {other.show(study.parameters[other.name].reshape(counts).take(0, long)[i])}"
-                )
-                axes.plot(x[i, order], y[i, order], ".-" if counts[long] <= 60 else "-", color=COLOURS[i], label=name)
+            for colour, rows in zip(COLOURS, order[:, x[order[0]].argsort()]):
+                name = "".join(f"{p.name} = {p.show(study.parameters[p.name][rows[0]])}" for p in others)
+                axes.plot(x[rows], y[rows], ".-" if len(rows) <= 60 else "-", color=colour, label=name)
             _mark_missing(axes, x[np.isnan(y)])
-            axes.set(xlabel=xs[long][0], ylabel=label)
+            axes.set(xlabel=x_label, ylabel=label)
             axes.grid()
         if panels[0].get_legend_handles_labels()[0]:
             panels[0].legend()

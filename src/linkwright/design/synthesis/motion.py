@@ -13,7 +13,6 @@ import cmath
 import math
 
 import numpy as np
-from numpy.polynomial import Polynomial
 
 from linkwright import dimensions as dim
 from linkwright.design import limits
@@ -56,14 +55,14 @@ def _intersections(equations: Floats) -> list[tuple[complex, complex]]:
     form = np.outer(k, np.conj(m))
     form[0] -= w
     form = form + form.T  # (1, s, t) form (1, s, t) = 0, in its real and its imaginary part
+    # Each conic is a quadratic in t, whose coefficients are polynomials in s. Their resultant is a quartic.
     (a0, a1, a2), (b0, b1, b2) = (
-        (Polynomial([f[0, 0], 2 * f[0, 1], f[1, 1]]), Polynomial([2 * f[0, 2], 2 * f[1, 2]]), f[2, 2])
-        for f in (form.real, form.imag)
+        (np.array([f[1, 1], 2 * f[0, 1], f[0, 0]]), 2 * f[1::-1, 2], f[2, 2]) for f in (form.real, form.imag)
     )
-    constant, linear = a2 * b0 - b2 * a0, a2 * b1 - b2 * a1
-    roots, found = (constant**2 - linear * (a1 * b0 - a0 * b1)).roots(), []
+    constant, linear, times = a2 * b0 - b2 * a0, a2 * b1 - b2 * a1, np.convolve
+    roots, found = np.roots(times(constant, constant) - times(linear, times(a1, b0) - times(a0, b1))), []
     for s in roots.real[abs(roots.imag) < 1e-6 * (1 + abs(roots))]:
-        x = np.array([1.0, s, -constant(s) / linear(s)])
+        x = np.array([1.0, s, -np.polyval(constant, s) / np.polyval(linear, s)])
         for _ in range(3):  # Newton's method, since the quartic loses digits
             misfit, (by_s, by_t) = x @ form @ x, 2 * (form @ x)[1:]
             x[1:] -= (
