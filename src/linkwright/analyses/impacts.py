@@ -34,9 +34,9 @@ def normal_forces(instance: Instance, friction: Friction, state: Floats, changes
 
 
 def collide(
-    instance: Instance, state: Floats, rows: Flags, gaps: Sequence[Gap], frictions: Sequence[Friction]
+    instance: Instance, state: Floats, rows: Flags, gaps: Sequence[Gap], frictions: Sequence[Friction], slow: float
 ) -> Floats:
-    """The velocities after an impact. `rows` always hold; `gaps` are those that touch."""
+    """The velocities after an impact. `rows` always hold; `gaps` are those that touch, and bounce unless `slow`."""
     system, n = instance.system, instance.n
     if free := massless_motion(instance, state, rows):
         raise AnalysisError(f"an impact may move {free}, which has no mass. Give it a mass or an inertia")
@@ -52,6 +52,7 @@ def collide(
     changes[system.A], changes[system.MULTIPLIERS][: instance.m] = responses[:n], responses[n:]
     G, before = J @ responses[:n], J @ state[system.V] + drifts[chosen]
     rebound = -instance.constants([gap.restitution for gap in gaps]) * np.minimum(before[: len(gaps)], 0.0)
+    rebound[rebound <= slow] = 0.0
     bounds = [
         instance.constants([f.coefficient])[0]
         * system.size

@@ -42,7 +42,7 @@ class Implicit:
         stepper, n = self.stepper, self.n
         W, guards = stepper.W, stepper.program.guard_rows
         W[1 : n + 1, 0], W[1 : n + 1, 1], W[stepper.clock_slot, 0], W[stepper.angle_slots, 0] = q, v, time, self._angles
-        if stepper.run(time, 0, 1.0)[1] != k.FULL:
+        if not stepper.project():
             return np.full(n, np.nan), np.zeros(len(guards))
         return 2 * W[1 : n + 1, 2], stepper.flow.constants[guards[:, 0]] * W[guards[:, 1], 0]
 

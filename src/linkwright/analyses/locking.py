@@ -22,7 +22,8 @@ def locking_events(trajectory: Trajectory, low: float, high: float) -> Iterator[
     instance, stage, drive = trajectory.instance, trajectory.stages[0], trajectory.pace and trajectory.pace.drive
     if not instance.system.forces.rubs or not drive or stage.unknowable:
         return
-    key, marks = f"{drive}.effort", [low, high]
+    unknown = [name for name, load in instance.mechanism.loads.items() if load.size is None]
+    key, marks = f"{unknown[0]}.magnitude" if unknown else f"{drive}.effort", [low, high]
     both_ways = [
         replace(trajectory, stages=[stage._replace(values=stage.values | {ALONG: way, DYNAMIC: 0.0})], cache={})
         for way in (1.0, -1.0)
@@ -38,7 +39,8 @@ def locking_events(trajectory: Trajectory, low: float, high: float) -> Iterator[
     middles = trajectory.places(0.5 * (ends[1:] + ends[:-1]) if low < high else ends)
     actual, forward, backward = (Sample(each, *middles).values([key])[0] for each in (trajectory, *both_ways))
     # A way that is jammed, and so has no effort, is one that the loads cannot move it either.
-    kinds = np.where(np.isnan(actual), "jam", np.where(~(forward <= 0) & ~(backward >= 0), "self-locking", ""))
+    locked = ~(forward <= 0) & ~(backward >= 0) & (not unknown)
+    kinds = np.where(np.isnan(actual), "jam", np.where(locked, "self-locking", ""))
     firsts = [i for i in range(len(kinds)) if i == 0 or kinds[i] != kinds[i - 1]]
     bounds = (np.append(ends[firsts], high) * trajectory.scale).tolist()
     for kind, at, until in zip(kinds[firsts].tolist(), bounds, bounds[1:]):

@@ -11,6 +11,8 @@ import numpy as np
 from linkwright import dimensions as dim
 from linkwright.analyses.impacts import collide, gradients
 from linkwright.analyses.launch import Launch
+from linkwright.analyses.mobility import tangent
+from linkwright.analyses.settling import settle
 from linkwright.analyses.stepper import Stepper, kink_event
 from linkwright.analyses.trajectory import Stage
 from linkwright.analyses.velocities import nearest_velocities
@@ -21,7 +23,9 @@ from linkwright.results.motion import Event
 from linkwright.system.flows import MotionProgram
 from linkwright.system.friction import Friction
 from linkwright.system.settings import FAINT, PER_FORCE, PER_SPEED
+from linkwright.system.sparse import scattered
 from linkwright.system.switching import LEAST_SLIP, Gap, Guard, gaps, stuck_settings
+from linkwright.system.system import CONSTRAINTS
 
 _TOUCHING = 1e-10  # in sizes of the mechanism
 _LAST_BOUNCE = 1e-12  # one that would rise less than this is not made
@@ -48,7 +52,7 @@ class Regime:
         self.losses: list[tuple[float, float]] = []  # when, and how much energy
         self._numbers: dict[tuple[object, ...], int] = {}
         self._releases: dict[Gap, deque[float]] = {}
-        self._flipped: dict[Friction, float] = {}
+        self._stopped: dict[Friction, tuple[float, int]] = {}  # when each last stopped, and how often before then
         self._instant = 0.0  # of the latest changes
         self._before: dict[Gap | Friction, bool] = {}  # what held before it
         self._holding: dict[Gap | Friction, bool] = {}
@@ -57,7 +61,7 @@ class Regime:
         self.speed = max(self.speed, abs(self.state[self.system.V]).max())
         self._match_frictions()
         self._apply(0)
-        stepper.run(0.0, 0, 1.0)
+        stepper.project()
         self.rescale()
 
     def _look(self) -> None:
@@ -75,6 +79,20 @@ class Regime:
         more[list(rows)] = True
         return self.instance.rank(self.entries, more) > self.instance.rank(self.entries, of)
 
+    def _held_still(self, rows: tuple[int, ...], by: Flags) -> bool:
+        """Whether other rows keep these from changing, and not only at this pose, as at the end of a rocker's swing."""
+        instance, more = self.instance, by.copy()
+        more[list(rows)] = True
+        if by[rows[0]] or self._independent(rows, by):
+            return bool(by[rows[0]])
+        direction, nearby = tangent(instance, self.state, by, scattered(instance.n)), self.state.copy()
+        if (size := abs(direction).max()) < 1e-6:
+            return True
+        nearby[: instance.n] += 0.02 / size * direction
+        settle(instance, nearby, by & self.system.mask(*CONSTRAINTS, order=0))
+        entries = instance.linearise(nearby)[2]
+        return instance.rank(entries, more) == instance.rank(entries, by)
+
     def _in_air(self, friction: Friction) -> bool:
         return not friction.is_sign and any(
             gap.name == friction.name and not gap.is_stop and not self.rows[gap.row] for gap in self.gaps
@@ -83,12 +101,12 @@ class Regime:
     def rescale(self) -> None:
         """Tell the guards how large speeds and forces now are."""
         W, n, system = self.stepper.W, self.instance.n, self.system
-        self.acceleration = float(np.nan_to_num(2 * abs(W[1 : n + 1, 2]).max()))
+        multipliers = abs(W[n + 1 : self.stepper.clock_slot, 0]).max(initial=0.0)
+        self.acceleration = float(np.nan_to_num(max(2 * abs(W[1 : n + 1, 2]).max(), multipliers)))
         self.speed = max(
-            self._slowest, abs(W[1 : n + 1, 1]).max(), min(np.sqrt(self.acceleration), 1e6 * self._slowest)
+            self._slowest, float(abs(W[1 : n + 1, 1]).max()), min(self.acceleration**0.5, 1e6 * self._slowest)
         )
-        multipliers = np.nan_to_num(abs(W[n + 1 : self.stepper.clock_slot, 0]).max(initial=0.0))
-        force = max(multipliers, self.acceleration, self.speed**2) * system.forces.unit / system.size
+        force = max(self.acceleration, self.speed**2) * system.forces.unit / system.size
         self.stepper.values |= {PER_SPEED: 1 / self.speed, PER_FORCE: 1 / force, FAINT: 1e-10 * force}
         self.stepper.bind()
 
@@ -112,7 +130,10 @@ class Regime:
             else:
                 self._impact(part)
         elif isinstance(part, Friction):
-            (self._slip if guard.change else self._stop)(part, guard.change)
+            if guard.change:
+                self._slip(part, guard.change)
+            else:
+                self._stop(part)
         else:
             return
         self._apply(step)
@@ -128,16 +149,40 @@ class Regime:
                 'Let it slip, as a "contact" with less friction, or set holds = true'
             )
 
-    def _stop(self, friction: Friction, _: int) -> None:
-        """A slip has come to zero. It sticks if it can; a typed sign does only once turning it round has failed."""
-        first_try = friction.is_sign and self._flipped.get(friction) != self.stepper.clock
-        self._flipped[friction] = self.stepper.clock
-        if not first_try and self._independent(friction.rows, self.rows):
-            self.rows[list(friction.rows)], self.sliding[friction] = True, 0.0
-        elif len(friction.rows) == 1:
-            self.sliding[friction] *= -1
-        else:  # held by something else, or driven through zero: no direction, so no force, until the next change
-            self.sliding[friction] = 0.0
+    def _stop(self, friction: Friction) -> None:
+        """A slip has come to zero. It sticks if it can, or else turns round. A typed sign tries turning round first."""
+        when, tries = self._stopped.get(friction, (None, 0))
+        tries = tries + 1 if when == self.stepper.clock else -friction.is_sign
+        self._stopped[friction] = self.stepper.clock, tries
+        # A joint with poor leverage may be unable to hold a linkage that another, which has stopped with it, can.
+        holders = [friction]
+        for other in self.frictions if tries > 0 else ():
+            rows = self.rows.copy()
+            rows[list(other.rows)] = True
+            if (
+                other is not friction
+                and self.sliding[other]
+                and self._is_still(other)
+                and not self._independent(friction.rows, rows)
+            ):
+                holders.append(other)
+        if tries >= 0 and self._stick(holders[tries % len(holders)]):
+            return
+        self.sliding[friction] *= -1 if len(friction.rows) == 1 else 0  # on a plane, no slip has no direction
+
+    def _stick(self, friction: Friction) -> bool:
+        if not self._independent(friction.rows, self.rows):
+            return False
+        series, way = self.stepper.W.copy(), self.sliding[friction]
+        self.rows[list(friction.rows)], self.sliding[friction] = True, 0.0
+        self._set_stepper()
+        if not (solved := self.stepper.project()):
+            self.rows[list(friction.rows)], self.sliding[friction], self.stepper.W[:] = False, way, series
+        return solved
+
+    def _is_still(self, friction: Friction) -> bool:
+        least = 1e-11 if len(friction.rows) == 1 else 1.5 * LEAST_SLIP
+        return bool(np.linalg.norm(self._rates(friction.rows)) <= least * self.speed)
 
     def _slip(self, friction: Friction, way: int) -> None:
         rows = list(friction.rows)
@@ -162,7 +207,8 @@ class Regime:
         if any(abs(self.values[i]) > 1e-7 for i in struck.others):
             raise self._refusal(f"{struck.name} lands tilted, on an end that the model does not give. Set holds = true")
         slow = max(1e-10 * self.speed, np.sqrt(2 * _LAST_BOUNCE * self.acceleration))
-        if arrival <= 1e-10 * self.speed:  # it only leans on it
+        leans = arrival <= 0.1 * slow
+        if leans:
             touching = [struck]
         else:
             self.rows[[i for friction in self.frictions for i in friction.rows]] = False
@@ -170,7 +216,7 @@ class Regime:
             energy = self._energy(state)
             try:
                 state[system.V] = collide(
-                    instance, state, self.rows, touching, [f for f in self.frictions if not f.is_sign]
+                    instance, state, self.rows, touching, [f for f in self.frictions if not f.is_sign], slow
                 )
             except AnalysisError as error:
                 raise self._refusal(str(error)) from None
@@ -185,7 +231,7 @@ class Regime:
         for gap in touching:
             if self._rates((gap.row,))[0] <= slow and self._independent((gap.row,), self.rows):
                 self.rows[[gap.row, *gap.others]] = True
-        self._match_frictions(only_airborne=False, keep_still=touching == [struck] and arrival <= 1e-10 * self.speed)
+        self._match_frictions(only_airborne=False, keep_still=leans)
 
     def _dimension(self, gap: Gap) -> dim.Dimension:
         return self.instance.mechanism.stops[gap.name].on.dimension if gap.is_stop else dim.LENGTH
@@ -200,13 +246,12 @@ class Regime:
             if self._in_air(friction):
                 self.rows[rows], self.sliding[friction] = False, 0.0
             elif not only_airborne and not (keep_still and (self.sliding[friction] or self.rows[rows].any())):
-                slip = self._rates(friction.rows)
-                still = np.linalg.norm(slip) <= (1e-11 if len(rows) == 1 else 1.5 * LEAST_SLIP) * self.speed
+                slip, still = self._rates(friction.rows), self._is_still(friction)
                 self.rows[rows] = still and not friction.is_sign and self._independent(friction.rows, self.rows)
                 way = float(not still) if len(rows) == 2 else -1.0 if slip[0] < 0 else 1.0
                 self.sliding[friction] = 0.0 if self.rows[rows[0]] else way
 
-    def _apply(self, step: int) -> None:
+    def _set_stepper(self) -> None:
         stepper, instance, stuck = self.stepper, self.instance, self.system.cached(stuck_settings)
         for gap in self.gaps:
             stepper.values |= {gap.open: float(not self.rows[gap.row]), gap.pushing: float(self.rows[gap.row])}
@@ -219,34 +264,38 @@ class Regime:
         stepper.flow.options[k.REDUNDANT] = instance.rank(self.entries, self.rows) < np.count_nonzero(self.rows)
         stepper.bind()
 
+    def _apply(self, step: int) -> None:
+        self._set_stepper()
         # In the forces that are reported, all that touches or stands still may carry load, switched on or not.
         shown, sliding = self.rows.copy(), dict(self.sliding)
         standing = self.rows & ~self.launch.moving_rows
         for gap in self.gaps:
-            shown[gap.row] |= self.values[gap.row] < _TOUCHING and not self._independent((gap.row,), standing)
+            shown[gap.row] |= self.values[gap.row] < _TOUCHING and self._held_still((gap.row,), standing)
         for friction in self.frictions:
-            if not self._in_air(friction) and not self._independent(friction.rows, standing):
+            if not self._in_air(friction) and self._held_still(friction.rows, standing):
                 shown[list(friction.rows)], sliding[friction] = True, 0.0
         number = self._numbers.setdefault((shown.tobytes(), *sliding.values()), len(self.stages))
         if number == len(self.stages):
             values = self.base.values | {friction.sliding: way for friction, way in sliding.items()}
-            self.stages.append(Stage(values, np.append(shown, self.base.active[instance.m :])))
+            self.stages.append(Stage(values, np.append(shown, self.base.active[self.instance.m :])))
         self.changes.append((step, number))
         self._announce(shown)
 
     def _announce(self, shown: Flags) -> None:
         """Record what differs from before this instant, in place of what has been recorded at it so far."""
         clock = self.stepper.clock
-        if clock - self._instant > 1e-9 / self.speed:
-            self.events += self._fresh
+        if clock - self._instant > 1e-4 / self.speed:
+            self.events, self._fresh = self.events + self._fresh, []
             self._instant, self._before = clock, self._holding
         self._holding = {gap: bool(shown[gap.row]) for gap in self.gaps}
         self._holding |= {f: bool(shown[f.rows[0]]) for f in self.frictions if not self._in_air(f)}
-        self._fresh = []
+        self._before = self._before if clock else self._holding
+        earlier, self._fresh = {(event["kind"], event["name"]): event for event in self._fresh}, []
         for part, held in self._holding.items():
-            if self._instant > 0 and held != self._before.get(part, False):
+            if held != self._before.get(part, False):
                 kind, said = _CHANGES[isinstance(part, Gap), held]
-                self._fresh.append(Event(kind=kind, at=clock, name=part.name, message=f"{part.name} {said}"))
+                event = Event(kind=kind, at=clock, name=part.name, message=f"{part.name} {said}")
+                self._fresh.append(earlier.get((kind, part.name), event))
 
     def take(self, count: int) -> tuple[np.ndarray, list[Event], list[tuple[float, float]]]:
         """For a finished chunk of steps: each one's stage, and the events and losses in it."""

@@ -147,7 +147,7 @@ class Stepper:
                 if self.on_guard or guard.change or isinstance(guard.part, Switch):
                     if numbers[k.DIRECTION] * (self.clock - end) >= -1e-14 * abs(end) and count:
                         status = k.DONE
-                    elif idle > 20 + 4 * len(self.program.guards):
+                    elif idle > 20 + 8 * len(self.program.guards):
                         status = CHATTER
                     else:
                         try:
@@ -159,6 +159,15 @@ class Stepper:
                                 continue
                             status = k.FULL
             return Steps(steps.polynomials[:count], steps.table[:count]), status
+
+    def project(self) -> bool:
+        """Put the state on the constraints, and find its accelerations and multipliers. False if there are none."""
+        options, no_room = self.flow.options, (np.empty((0, 1, 1)), np.empty((0, 3)))
+        count, options[k.STEPS] = options[k.STEPS], 0
+        while (status := advance(self.flow, self.pose, self._out, self.A, self.active, *no_room)) == k.NO_ROOM:
+            self.A = with_more_room(self.A)
+        options[k.STEPS] = count
+        return status == k.FULL
 
     def _answer(self, guard: Guard, step: int) -> None:
         if isinstance(guard.part, Switch):
@@ -179,23 +188,18 @@ class Stepper:
     def _pass_kink(self) -> None:
         """After a switch in a constraint: refuse a jump in position, and note one in velocity."""
         n, options, clock = self.instance.n, self.flow.options, self.clock
-        before, count = self.W[1 : n + 1, :2].copy(), options[k.STEPS]
+        before = self.W[1 : n + 1, :2].copy()
         if self.program.depth == 1:
             before[:, 1] /= abs(self.W[options[k.LEAD], 1])
-        options[k.STEPS] = 0
-        status = advance(self.flow, self.pose, self._out, self.A, self.active, np.empty((0, 1, 1)), np.empty((0, 3)))
-        options[k.STEPS], (jump, kick) = count, abs(self.W[1 : n + 1, :2] - before).max(axis=0)
-        if status == k.FULL and jump > 1e-7:
+        solved = self.project()
+        jump, kick = abs(self.W[1 : n + 1, :2] - before).max(axis=0)
+        if solved and jump > 1e-7:
             raise AnalysisError(
                 f"A constraint or a drive's motion makes {self.instance.movers(self.W[1 : n + 1, 0] - before[:, 0])} "
                 "jump from "
                 "one place to another. Join its pieces, as ramp(x, x0, x1) does."
             )
-        if (
-            status == k.FULL
-            and kick > 1e-8 * abs(before[:, 1]).max() + 1e-12
-            and (self.program.depth == 1 or clock > 0)
-        ):
+        if solved and kick > 1e-8 * abs(before[:, 1]).max() + 1e-12 and (self.program.depth == 1 or clock > 0):
             self.kinks.append((clock, before[:, 1]))
 
 

@@ -56,7 +56,8 @@ def rub(forces: Forces, name: str, rubbing: Rubbing, row_forces: Sequence[Scalar
     if len(components) == 1:
         size = piecewise.magnitude(components[0])
     else:
-        size = ex.sqrt(ex.total(x * x for x in (*components, FAINT + 1e-140)))
+        square, faint = ex.total(x * x for x in components), FAINT + 1e-100
+        size = ex.divide(square, ex.sqrt(square + faint * faint))  # which has a slope at zero too
     coefficient, sliding = joint.friction * rubbing.gain, ex.leaf(ex.SETTING, "sliding")
     capacity = coefficient * size
     senses: list[Scalar] = [sliding]
