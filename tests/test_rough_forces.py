@@ -108,3 +108,13 @@ def test_a_torque_along_a_slender_rod_has_nothing_to_turn():
     """)
     with pytest.raises(lw.LinkwrightError, match="rod"):
         lw.simulate(model, at=1)
+
+
+def test_a_corner_in_a_track_is_an_impact():
+    run = lw.simulate(
+        lw.Model.from_toml(PARTICLE + "constraints.track = 'P.y = max(0, P.x - 1)'\nstart.'P.vx' = 1"), at=3
+    )
+    assert [(event["kind"], event["at"]) for event in run.events] == [("impact", pytest.approx(1))]
+    assert_close(
+        [run["P.vx"][0], run["P.vy"][0], run.accuracy["impact_losses"]], 0.5
+    )  # it keeps what lies along the slope

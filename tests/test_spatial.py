@@ -87,7 +87,6 @@ def test_sarrus_linkage_translates():
     assert_close(motion["motor.effort"], 8 * sin(lean) * cos(lean) - 60 * sin(lean))
 
 
-@pytest.mark.xfail(reason="a change point among redundant constraints is placed only roughly")
 def test_change_points_in_space_are_events():
     R = Rotation.from_rotvec([0.4, 1.0, -0.7])
     corners = R.apply([[0, 0, 0], [0.6, 0.8, 0], [3.6, 0.8, 0], [3, 0, 0]])

@@ -122,3 +122,14 @@ def test_a_bare_setting_keeps_the_parameters_dimension():
 def test_a_torque_is_shown_in_the_first_unit_of_torque_that_the_file_types(typed, shown):
     model = lw.Model(**BASE, parameters={f"p{i}": text for i, text in enumerate(typed)})
     assert model.units.show(2, dim.TORQUE) == shown
+
+
+def test_pint_quantities_are_values_too():
+    motion = lw.sweep(lw.example("four_bar", a=pint.Quantity(4.5, "cm")), at=pint.Quantity(60, "deg"))
+    assert motion["A.x"] == pytest.approx([0.0225])
+
+
+def test_a_column_cannot_be_changed_by_accident():
+    column = lw.sweep(lw.example("four_bar"), at=0)["A.x"]
+    with pytest.raises(ValueError, match="read-only"):
+        column *= 1000
