@@ -68,11 +68,8 @@ def integrate(launch: Launch, duration: float, tolerance: float, static: bool = 
                 start=start,
             )
             if regime:
-                trajectory.stage_of, trajectory.events, trajectory.losses = regime.take(count)
-                trajectory.stages, trajectory.redundant = (
-                    regime.stages,
-                    launch.redundant or bool(regime.gaps or regime.frictions),
-                )
+                regime.log.hand_over(trajectory)
+                trajectory.redundant |= bool(regime.gaps or regime.frictions)
             yield trajectory
             if status == k.FULL:
                 angles, start = (

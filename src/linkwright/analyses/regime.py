@@ -11,6 +11,7 @@ import numpy as np
 from linkwright import dimensions as dim
 from linkwright.analyses.impacts import collide, gradients
 from linkwright.analyses.launch import Launch
+from linkwright.analyses.logbook import Logbook
 from linkwright.analyses.mobility import tangent
 from linkwright.analyses.settling import settle
 from linkwright.analyses.stepper import Stepper, kink_event
@@ -29,12 +30,6 @@ from linkwright.system.system import CONSTRAINTS
 
 _TOUCHING = 1e-10  # in sizes of the mechanism
 _LAST_BOUNCE = 1e-12  # one that would rise less than this is not made
-_CHANGES = {  # by whether the part is a gap, and whether it now holds
-    (True, True): ("rest", "comes to rest"),
-    (True, False): ("lift-off", "lifts off"),
-    (False, True): ("stick", "sticks"),
-    (False, False): ("slip", "breaks away"),
-}
 
 
 class Regime:
@@ -46,17 +41,9 @@ class Regime:
         self.rows, self.state = launch.rows.copy(), launch.state.copy()
         self.sliding = dict.fromkeys(self.frictions, 0.0)
         self.speed = self._slowest = 1e-3 / max(duration, 1e-9)
-        self.stages: list[Stage] = []
-        self.changes: list[tuple[int, int]] = []  # from which step of the present chunk each stage holds
-        self.events: list[Event] = []
-        self.losses: list[tuple[float, float]] = []  # when, and how much energy
-        self._numbers: dict[tuple[object, ...], int] = {}
+        self.log = Logbook()
         self._releases: dict[Gap, deque[float]] = {}
         self._stopped: dict[Friction, tuple[float, int]] = {}  # when each last stopped, and how often before then
-        self._instant = 0.0  # of the latest changes
-        self._before: dict[Gap | Friction, bool] = {}  # what held before it
-        self._holding: dict[Gap | Friction, bool] = {}
-        self._fresh: list[Event] = []
         self._look()
         self.speed = max(self.speed, abs(self.state[self.system.V]).max())
         self._match_frictions()
@@ -118,8 +105,7 @@ class Regime:
         if self.stepper.kinks:
             (clock, velocities), before = self.stepper.kinks.pop(), self.state.copy()
             before[self.system.V] = velocities
-            self.losses.append((clock, self._energy(before) - self._energy(self.state)))
-            self.events.append(kink_event(clock))
+            self.log.impact(kink_event(clock), self._energy(before) - self._energy(self.state))
             self._match_frictions()
             self._apply(step)
         if isinstance(part, Gap):
@@ -152,11 +138,12 @@ class Regime:
     def _stop(self, friction: Friction) -> None:
         """A slip has come to zero. It sticks if it can, or else turns round. A typed sign tries turning round first."""
         when, tries = self._stopped.get(friction, (None, 0))
-        tries = tries + 1 if when == self.stepper.clock else -friction.is_sign
+        tries = tries + 1 if when == self.stepper.clock else 0
         self._stopped[friction] = self.stepper.clock, tries
-        # A joint with poor leverage may be unable to hold a linkage that another, which has stopped with it, can.
-        holders = [friction]
-        for other in self.frictions if tries > 0 else ():
+        # At one instant, each try takes the next way out. A joint with poor leverage may be unable to hold a linkage
+        # that another, which has stopped with it, can.
+        holders = [None, friction] if friction.is_sign else [friction, None]
+        for other in self.frictions if tries > 1 else ():
             rows = self.rows.copy()
             rows[list(other.rows)] = True
             if (
@@ -166,7 +153,7 @@ class Regime:
                 and not self._independent(friction.rows, rows)
             ):
                 holders.append(other)
-        if tries >= 0 and self._stick(holders[tries % len(holders)]):
+        if (holder := holders[tries % len(holders)]) and self._stick(holder):
             return
         self.sliding[friction] *= -1 if len(friction.rows) == 1 else 0  # on a plane, no slip has no direction
 
@@ -221,13 +208,11 @@ class Regime:
             except AnalysisError as error:
                 raise self._refusal(str(error)) from None
             self.stepper.load(state)
-            self.losses.append((clock, energy - self._energy(state)))
             speed = instance.model.units.show(
                 arrival * system.rows[struck.row].scale, self._dimension(struck).rate(), 4
             )
-            self.events.append(
-                Event(kind="impact", at=clock, name=struck.name, message=f"impact at {struck.name}, at {speed}")
-            )
+            event = Event(kind="impact", at=clock, name=struck.name, message=f"impact at {struck.name}, at {speed}")
+            self.log.impact(event, energy - self._energy(state))
         for gap in touching:
             if self._rates((gap.row,))[0] <= slow and self._independent((gap.row,), self.rows):
                 self.rows[[gap.row, *gap.others]] = True
@@ -274,33 +259,9 @@ class Regime:
         for friction in self.frictions:
             if not self._in_air(friction) and self._held_still(friction.rows, standing):
                 shown[list(friction.rows)], sliding[friction] = True, 0.0
-        number = self._numbers.setdefault((shown.tobytes(), *sliding.values()), len(self.stages))
-        if number == len(self.stages):
-            values = self.base.values | {friction.sliding: way for friction, way in sliding.items()}
-            self.stages.append(Stage(values, np.append(shown, self.base.active[self.instance.m :])))
-        self.changes.append((step, number))
-        self._announce(shown)
-
-    def _announce(self, shown: Flags) -> None:
-        """Record what differs from before this instant, in place of what has been recorded at it so far."""
-        clock = self.stepper.clock
-        if clock - self._instant > 1e-4 / self.speed:
-            self.events, self._fresh = self.events + self._fresh, []
-            self._instant, self._before = clock, self._holding
-        self._holding = {gap: bool(shown[gap.row]) for gap in self.gaps}
-        self._holding |= {f: bool(shown[f.rows[0]]) for f in self.frictions if not self._in_air(f)}
-        self._before = self._before if clock else self._holding
-        earlier, self._fresh = {(event["kind"], event["name"]): event for event in self._fresh}, []
-        for part, held in self._holding.items():
-            if held != self._before.get(part, False):
-                kind, said = _CHANGES[isinstance(part, Gap), held]
-                event = Event(kind=kind, at=clock, name=part.name, message=f"{part.name} {said}")
-                self._fresh.append(earlier.get((kind, part.name), event))
-
-    def take(self, count: int) -> tuple[np.ndarray, list[Event], list[tuple[float, float]]]:
-        """For a finished chunk of steps: each one's stage, and the events and losses in it."""
-        firsts, numbers = np.array(self.changes).T
-        taken = numbers[firsts.searchsorted(np.arange(count), "right") - 1], self.events + self._fresh, self.losses
-        self.changes, self.events, self.losses = [(0, int(numbers[-1]))], [], []
-        self._before, self._fresh = self._holding, []
-        return taken
+        values = self.base.values | {friction.sliding: way for friction, way in sliding.items()}
+        stage = Stage(values, np.append(shown, self.base.active[self.instance.m :]))
+        self.log.stage(step, (shown.tobytes(), *sliding.values()), stage)
+        holding: dict[Gap | Friction, bool] = {gap: bool(shown[gap.row]) for gap in self.gaps}
+        holding |= {each: bool(shown[each.rows[0]]) for each in self.frictions if not self._in_air(each)}
+        self.log.holding(self.stepper.clock, holding, 1e-4 / self.speed)
