@@ -35,7 +35,7 @@ def _rise(shape: Callable[[Scalar], Scalar]) -> Callable[[Scalar, Scalar, Scalar
         s = divide(x - x0, x1 - x0)
         piece = call("piece", s, data=(0.0, -_FAR, 0.0, 1.0, _FAR))
         rising, risen = call("pick", piece, data=(0.0, 1.0, 0.0)), call("pick", piece, data=(0.0, 0.0, 1.0))
-        return shape(rising * s) + risen
+        return rising * shape(s) + risen
 
     return law
 

@@ -38,14 +38,14 @@ class Audit:
         if low < high and not ex.is_zero(self.power[0]):
             fitted = panels.fit_one(trajectory, low, high, self.power[0])
             work[1:] = np.bincount(fitted.step, (fitted.values[0] * fitted.rates) @ panels.WEIGHTS, len(clocks) - 1)
-        for when, loss in trajectory.losses:
+        for when, drop, loss in trajectory.losses:
             if 0 < when <= high:  # after the end of the step that it closes
                 later = int(clocks.searchsorted(when, "right"))
                 self.lost += loss
                 if later < len(work):
-                    work[later] -= loss
+                    work[later] -= drop
                 else:
-                    pending -= loss
+                    pending -= drop
         work = self.work + np.cumsum(work)
         self.first = float(energy[0]) if self.first is None else self.first
         self.work, self.drift = (

@@ -62,8 +62,7 @@ def _assemble(model: Model) -> Assembly:
         bad = np.bincount(instance.closure.J.rows, ~np.isfinite(entries), instance.m) > 0
         raise AnalysisError(
             f"{listing(instance.parts(bad | ~np.isfinite(sketched)))}: this has no direction as sketched, "
-            "like a distance "
-            "of zero or a disk that lies flat. Sketch or start the mechanism a little off that pose."
+            "like a distance of zero, a disk that lies flat, or pulleys that overlap. Change the sketch or the start."
         )
 
     aims = np.where(plan.drives, sketched, asked)

@@ -35,8 +35,8 @@ def normal_forces(instance: Instance, friction: Friction, state: Floats, changes
 
 def collide(
     instance: Instance, state: Floats, rows: Flags, gaps: Sequence[Gap], frictions: Sequence[Friction], slow: float
-) -> Floats:
-    """The velocities after an impact. `rows` always hold; `gaps` are those that touch, and bounce unless `slow`."""
+) -> tuple[Floats, float]:
+    """The velocities after an impact, and the energy lost. `rows` hold; `gaps` touch, and bounce unless `slow`."""
     system, n = instance.system, instance.n
     if free := massless_motion(instance, state, rows):
         raise AnalysisError(f"an impact may move {free}, which has no mass. Give it a mass or an inertia")
@@ -87,4 +87,5 @@ def collide(
             f"the mechanism is driven or jammed into {gaps[int(after.argmin())].name}, and cannot give way. "
             "Keep the drive short of it"
         )
-    return state[system.V] + responses[:n] @ impulses
+    lost = -system.forces.unit * float(impulses @ (before + 0.5 * G @ impulses))
+    return state[system.V] + responses[:n] @ impulses, lost

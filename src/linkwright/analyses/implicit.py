@@ -38,13 +38,13 @@ class Implicit:
         self.taken = 0
 
     def _dynamics(self, time: float, q: Floats, v: Floats) -> tuple[Floats, Floats]:
-        """The accelerations and guards at a state, which the kernel first projects onto the constraints."""
+        """The accelerations at a state, which the kernel first projects; and the guards, then the arguments of exp."""
         stepper, n = self.stepper, self.n
-        W, guards = stepper.W, stepper.program.guard_rows
+        W, guards, tame = stepper.W, stepper.program.guard_rows, stepper.program.tame
         W[1 : n + 1, 0], W[1 : n + 1, 1], W[stepper.clock_slot, 0], W[stepper.angle_slots, 0] = q, v, time, self._angles
         if not stepper.project():
-            return np.full(n, np.nan), np.zeros(len(guards))
-        return 2 * W[1 : n + 1, 2], stepper.flow.constants[guards[:, 0]] * W[guards[:, 1], 0]
+            return np.full(n, np.nan), np.zeros(len(guards) + len(tame))
+        return 2 * W[1 : n + 1, 2], np.append(stepper.flow.constants[guards[:, 0]] * W[guards[:, 1], 0], W[tame, 0])
 
     def _settle(self, time: float, q: Floats, v: Floats) -> None:
         stepper = self.stepper
@@ -91,12 +91,18 @@ class Implicit:
             last = size
         V = self.v + h * _A @ A
         ripple = _RIPPLE * abs(_THROUGH[-1] @ np.vstack([self.v, V])).max() / allowed
-        too_far = h * abs(V).max() if self.stepper.program.rows[self.n :, 2].any() else 0.0  # turns must stay countable
-        return (
-            V,
-            np.array([guards for _, guards in found]),
-            max(ripple, 0.1 * size, too_far**STAGES) if np.isfinite(size) else np.inf,
-        )
+        watched = np.clip(np.vstack([self.guards, *(guards for _, guards in found)]), -1e50, 1e50)
+        guards, tame = np.split(watched, [len(self.stepper.program.guard_rows)], axis=1)
+        errors = [
+            ripple,
+            0.1 * size,
+            # No guard may fail unseen between the stages, and no exp or tanh rise there.
+            *(_RIPPLE * abs(_THROUGH[-1] @ guards) / (1e-7 * abs(guards).max(axis=0) + 1e-9)),
+            *(np.ptp(tame, axis=0) / (3 + 0.5 * abs(tame[0]))) ** STAGES,
+        ]
+        if self.stepper.program.rows[self.n :, 2].any():  # turns must stay countable
+            errors.append((h * abs(V).max()) ** STAGES)
+        return V, guards, max(errors) if np.isfinite(size) else np.inf
 
     def run(self, end: float, room: int) -> tuple[Steps, int]:
         stepper, n, polynomials = self.stepper, self.n, []
@@ -121,7 +127,7 @@ class Implicit:
                 velocity.T / np.arange(1, STAGES + 2),
                 (self.time, 1),
             )
-            if (share := self._first_failure(np.vstack([self.guards, guards]))) < 1:
+            if (share := self._first_failure(guards)) < 1:
                 self.paying = False
             if (length := (self.time + share * h) - self.time) > 0:
                 polynomials.append(step)
@@ -135,7 +141,6 @@ class Implicit:
 
     def _first_failure(self, guards: Floats) -> float:
         """The share of the step at which a guard first turns negative. The series then makes the switch."""
-        guards = np.clip(guards, -1e50, 1e50)
         fits, floor = (
             _THROUGH @ guards,
             1e-11 * np.maximum(abs(guards).max(axis=0), self.stepper.program.guard_rows[:, 3]),

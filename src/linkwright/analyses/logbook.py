@@ -21,15 +21,15 @@ class Logbook:
         self._numbers: dict[object, int] = {}
         self._firsts: list[tuple[int, int]] = []  # from which step of the chunk each stage holds
         self._events: list[Event] = []
-        self._losses: list[tuple[float, float]] = []
+        self._losses: list[tuple[float, float, float]] = []
         self._instant = 0.0  # of the latest changes
         self._before: dict[Gap | Friction, bool] = {}  # what held before that
         self._holding: dict[Gap | Friction, bool] = {}
         self._fresh: list[Event] = []  # the differences, which further changes at that instant may undo
 
-    def impact(self, event: Event, loss: float) -> None:
+    def impact(self, event: Event, drop: float, lost: float) -> None:
         self._events.append(event)
-        self._losses.append((event["at"], loss))
+        self._losses.append((event["at"], drop, lost))
 
     def stage(self, step: int, label: object, stage: Stage) -> None:
         """From this step on. Stages with equal labels are the same."""

@@ -96,7 +96,7 @@ class Path:
         if drive is not None and (part := instance.mechanism.drives[drive]).speed is not None:
             speed, acceleration = (instance.constants([part.speed, part.acceleration]) / self.scale).tolist()
         self.pace = Pace(speed, acceleration, self.start, drive)
-        self.settings = {DYNAMIC: float(not static), ALONG: -1.0 if speed < 0 else 1.0}
+        self.settings = {DYNAMIC: float(not static), ALONG: -1.0 if (speed or acceleration) < 0 else 1.0}
         if speed:
             self.settings |= {TIME_AT_ZERO: -self.start / speed, TIME_RATE: 1 / speed}
         for i, aim in system.cached(targets).items():

@@ -92,7 +92,7 @@ class Record:
         if not self.instance.system.forces.rubs:
             return None
         given, taken = self.statistics(self.instance.system.quantities.work_in_and_out)
-        return taken.mean / given.mean if given.mean > 0 and taken.mean >= 0 else None
+        return max(taken.mean, 0.0) / given.mean if given.mean > 0 else None
 
     @cached_property
     def reason(self) -> str:

@@ -105,7 +105,10 @@ class Regime:
         if self.stepper.kinks:
             (clock, velocities), before = self.stepper.kinks.pop(), self.state.copy()
             before[self.system.V] = velocities
-            self.log.impact(kink_event(clock), self._energy(before) - self._energy(self.state))
+            drop = self._energy(before) - self._energy(self.state)
+            before[self.system.V] -= self.state[self.system.V]  # the energy of the jump itself is lost (Carnot)
+            lost = self._energy(before) - self.instance.evaluate(self.system.forces.potential, before).sum()
+            self.log.impact(kink_event(clock), drop, float(lost))
             self._match_frictions()
             self._apply(step)
         if isinstance(part, Gap):
@@ -202,7 +205,7 @@ class Regime:
             self.rows[[i for gap in touching for i in (gap.row, *gap.others)]] = False
             energy = self._energy(state)
             try:
-                state[system.V] = collide(
+                state[system.V], lost = collide(
                     instance, state, self.rows, touching, [f for f in self.frictions if not f.is_sign], slow
                 )
             except AnalysisError as error:
@@ -212,7 +215,7 @@ class Regime:
                 arrival * system.rows[struck.row].scale, self._dimension(struck).rate(), 4
             )
             event = Event(kind="impact", at=clock, name=struck.name, message=f"impact at {struck.name}, at {speed}")
-            self.log.impact(event, energy - self._energy(state))
+            self.log.impact(event, energy - self._energy(state), lost)
         for gap in touching:
             if self._rates((gap.row,))[0] <= slow and self._independent((gap.row,), self.rows):
                 self.rows[[gap.row, *gap.others]] = True

@@ -71,7 +71,8 @@ class Trajectory:
     stage_of: Integers | None = None  # for each step, if there are several stages
     start: tuple[Trajectory, float] | None = None  # where initial() is read, if not at this one's own start
     events: list[Event] = field(default_factory=list)  # impacts, and where parts stick or let go
-    losses: list[tuple[float, float]] = field(default_factory=list)  # the time of each impact, and the energy lost
+    # For each impact: its time, the drop in energy, and the loss; they differ by the work of a drive in the blow.
+    losses: list[tuple[float, float, float]] = field(default_factory=list)
     cache: dict[object, Any] = field(default_factory=dict)
 
     def remember(self, label: object, make: Callable[[], T]) -> T:
@@ -123,11 +124,21 @@ class Trajectory:
         if self.pace is not None:
             tangent[:n], tangent[n + 1] = out[1], self.clock(step, s)[1]
             tangent[n] = tangent[n + 1] / (self.pace.speed or math.inf)
-        else:  # at rest, it sets out along its acceleration
-            moving = abs(out[1]).max(axis=0) > 1e-9 * np.sqrt(abs(out[2]).max(axis=0))
-            tangent[:n], tangent[n:] = np.where(moving, out[1], out[2]), moving
-            tangent[n + 1] = 1.0
-            tangent /= np.maximum(abs(tangent[:n]).max(axis=0), 1e-100)
+            return
+        # At rest, the direction is that of the motion which this step holds next to the place.
+        low, high = self.ends[step].T
+        inward, beside = np.where(s - low <= high - s, 1.0, -1.0), np.empty_like(out)
+        kernel.sample(self.polynomials, step, s + 0.01 * inward * (high - low), _steady(len(s)), 0, beside)
+        speed, pull, near = (
+            abs(out[1]).max(axis=0),
+            0.01 * (high - low) * abs(out[2]).max(axis=0),
+            abs(beside[1]).max(axis=0),
+        )
+        moving = speed > 1e-6 * near
+        tangent[:n] = np.where(moving, out[1], np.where(pull > 1e-4 * near, inward * out[2], beside[1]))
+        tangent[:n] *= np.maximum(speed, near) * (high - low) > 1e-22
+        tangent[n], tangent[n + 1] = moving, 1.0
+        tangent /= np.maximum(abs(tangent[:n]).max(axis=0), 1e-100)
 
     def fill_angles(self, states: Floats, step: Integers, s: Floats) -> None:
         """Give each angle a value within half a turn of the true one; evaluating it then gives the true one."""

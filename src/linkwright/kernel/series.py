@@ -146,7 +146,7 @@ def step_length(flow: Flow) -> float:
         earlier = largest(W, n, N - 4) + largest(W, n, N - 5) / h
         h = min(h, max(1e-3 * h, math.sqrt(math.sqrt(earlier / (last + before / h)))))
     elif flow.options[k.FRESH]:  # t^30 has no terms at all at t = 0
-        h *= 1e-6
+        h = min(h, max(1e-10 * h, 1e-11 * abs(W[flow.options[k.CLOCK], 0])))
     for i in range(len(flow.guards)):
         slot, top = flow.guards[i, 1], N - flow.options[k.DEPTH] + flow.guards[i, 2]
         floor = 1e-14 / abs(flow.constants[flow.guards[i, 0]]) if flow.guards[i, 3] == 1 else 0.0

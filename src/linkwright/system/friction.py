@@ -40,6 +40,13 @@ class Friction:
         return not self.normal
 
 
+def direction(rates: Sequence[Scalar]) -> list[Scalar]:
+    """A unit vector along rates of about 1, or zero if they are only the rounding of a part that stands still."""
+    square = ex.total(x * x for x in rates)
+    size = ex.sqrt(square + 1e-22)
+    return [ex.divide(x * square, size * size * size) for x in rates]
+
+
 def rub(forces: Forces, name: str, rubbing: Rubbing, row_forces: Sequence[Scalar]) -> tuple[Friction, list[Push]]:
     """A joint's friction, and the forces that it applies while it slides."""
     system, joint = forces.system, forces.system.mechanism.joints[name]
@@ -49,7 +56,7 @@ def rub(forces: Forces, name: str, rubbing: Rubbing, row_forces: Sequence[Scalar
     if rubbing.across:  # a pin's force comes from a body's whole balance, friction included
         axes = "xyz" if system.spatial else "xy"
         force = [Expr("leaf", (), ex.QUANTITY, 2, data=Quantity("joint", (name,), f"f{x}")) for x in axes]
-        normal = tuple(ex.total(f * x for f, x in zip(force, direction)) for direction in rubbing.across)
+        normal = tuple(ex.total(f * x for f, x in zip(force, across)) for across in rubbing.across)
         components = [forces.reading(component) for component in normal]
     else:
         components = list(normal := tuple(row_forces[rubbing.rows]))
@@ -64,10 +71,8 @@ def rub(forces: Forces, name: str, rubbing: Rubbing, row_forces: Sequence[Scalar
     if len(slips) == 2:
         speed = ex.sqrt(ex.total(slip * slip for slip in slips) + (1.0 - sliding))
         senses = [sliding * ex.divide(slip, speed) for slip in slips]
-    # Slip that is only rounding, at a joint that this motion leaves still, gives no friction.
-    ways = [system.quantities.along_tangent(slip) / system.size for slip in slips]
-    way = ex.sqrt(ex.total(x * x for x in ways) + 1e-20)
-    pushes = [(slip, -capacity * (sense + ALONG * ex.divide(x, way))) for slip, sense, x in zip(slips, senses, ways)]
+    ways = direction([system.quantities.along_tangent(slip) / system.size for slip in slips])
+    pushes = [(slip, -capacity * (sense + ALONG * way)) for slip, sense, way in zip(slips, senses, ways)]
     rows = tuple(range(first, len(system.rows)))
     held = tuple(forces.force_of(system.rows[i]) for i in rows)
     return Friction(name, rows, sliding, held, capacity, coefficient, normal), pushes

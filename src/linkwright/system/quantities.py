@@ -19,6 +19,7 @@ from linkwright.model import attributes
 from linkwright.model.attributes import SLIDE, TURN
 from linkwright.model.parts import GROUND, Quantity
 from linkwright.model.scope import under
+from linkwright.system.friction import direction
 from linkwright.system.settings import ALONG, DYNAMIC
 
 if TYPE_CHECKING:
@@ -121,7 +122,9 @@ class Quantities:
         speed = drive.ratio * dot(row.scale * row.value)
         if attribute == "rotor_speed":
             return speed
-        flow = ex.sign(self._drive_work(name))  # the loss is on whichever side gives the power
+        # The loss is on whichever side gives the power.
+        way = (1.0 + ALONG - ALONG * ALONG) * direction([self.along_tangent(row.value)])[0]
+        flow = way * ex.sign(self.system.forces.efforts["drive", name])
         gain = 1.0 + 0.5 * flow * ((flow + 1.0) / drive.efficiency + (flow - 1.0) * drive.efficiency - 2.0 * flow)
         torque = self.system.forces.efforts["drive", name] * gain / drive.ratio + DYNAMIC * drive.rotor_inertia * dot(
             speed
