@@ -34,6 +34,8 @@ def outlines(scene: Scene) -> list[Outline]:
     def depth(shape: sh.Shape) -> int:
         if isinstance(shape, sh.Rail) and (shape.frame == GROUND or shape.kind != "guide"):
             return 0 if shape.frame == GROUND else 7
+        if isinstance(shape, sh.Bar) and shape.thin:
+            return 5
         carried = isinstance(shape, sh.Slider) and rails[shape.name] == GROUND
         return 4 if carried else _DEPTHS[type(shape)]  # a piston lies behind its rod, and a collar over its lever
 

@@ -68,7 +68,8 @@ export class Figure {
         });
         return button;
       });
-    this.options.replaceChildren(...extras, ...buttons, ...(mechanism.rows > 1 ? [this.pace] : []));
+    this.options.replaceChildren(...extras, ...buttons, ...(mechanism.rows > 1 ? [this.pace] : []), this.zoom);
+    this.zoom.hidden = !this.view;
     this.caption.textContent = clip.caption;
     this.player.load(mechanism.rows, clip, describe);
   }
@@ -109,6 +110,6 @@ export class Figure {
       () => this.#drawSoon(),
       (row) => this.player.seek(row),
     );
-    this.canvas.replaceChildren(this.view.element, this.overlay.element, this.zoom);
+    this.canvas.replaceChildren(this.view.element, this.overlay.element);
   }
 }

@@ -1,7 +1,7 @@
 // A drawing's data (drawing.py), with the geometry that both views need.
 
 import { hue } from "./dom.js";
-import { count, cross, direction, minus, plus, scaled, unpackVectors } from "./numbers.js";
+import { boxAround, count, cross, direction, minus, norm, plus, scaled, unpackVectors } from "./numbers.js";
 
 export class Mechanism {
   constructor(drawing) {
@@ -23,6 +23,12 @@ export class Mechanism {
     const fixed = this.#extent(0, (shape) => shape.frame === 0);
     /** Points that a view of the whole motion must hold; and, about `middle`, those for a view that follows it. */
     this.whole = [...moving.flat(), ...fixed, ...this.traces.flatMap((trace) => trace.path)];
+    const reach = 0.2 * norm(minus(...boxAround(this.whole)));
+    for (const { at, vector } of this.arrows.filter((arrow) => arrow.kind === "load" && !arrow.torque)) {
+      this.whole.push(
+        ...samples.filter((row) => norm(vector(row))).map((row) => plus(at(row), direction(vector(row)), reach)),
+      );
+    }
     this.near = moving.flatMap((points, i) => {
       const middle = this.middle(samples[i]);
       return points.map((point) => minus(point, middle));
