@@ -4,6 +4,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from joint_fixtures import FIXTURES, keys_of
 from symbolic.checks import assert_holds, evaluator
 
 import linkwright as lw
@@ -18,13 +19,25 @@ OWN = sorted(path.stem for path in (Path(__file__).parent / "models").glob("*.to
 def test_models_as_they_stand(name, model, derived):
     eq, keys = derived(name), model(name).to_dict()
     if any(note.startswith(("Friction", "Stops")) for note in eq.notes):
-        smooth = {key: joint | {"friction": None} for key, joint in keys["joints"].items()}
+        smooth = {key: joint | {"friction": None} for key, joint in keys.get("joints", {}).items()}
         eq = equations(model(name, joints=smooth, stops=None, outputs=None, events=None))
     elif eq.kinetic_energy == 0 and not eq.drives and len(eq.q) > len(eq.constraints):
         heavy = {"mass": 1, "center": [0.1, 0.2, 0.05], "inertia": [0.2, 0.3, 0.4]}  # so that it has a motion
         bodies = {key: body | heavy for key, body in keys["bodies"].items()}
         eq = equations(model(name, bodies=bodies, gravity=[0.5, 0.3, -1]))
     assert_holds(eq)
+
+
+@pytest.mark.parametrize("name", [name for name in FIXTURES if name not in ("contact disk", "rolling disk")])
+def test_every_joint(name):
+    """To be quick, the first body in space is the ground, and the oblique disks give way to the shipped ones."""
+    keys = keys_of(name)
+    if FIXTURES[name].spatial:
+        bodies, joint, central = keys["bodies"], keys["joints"]["j"], {"center": "P", "inertia": [1, 1, 1]}
+        keys["bodies"] = {"ground": {"points": bodies["a"]["points"]}, "b": bodies["b"] | central}
+        keys["joints"]["j"] = joint | {"bodies": ["ground", "b"]}
+        keys |= {"loads": {"twist": keys["loads"]["twist_b"]}, "start": None}
+    assert_holds(equations(lw.Model(**keys), budget=300))
 
 
 @pytest.mark.parametrize(

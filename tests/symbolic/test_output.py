@@ -55,6 +55,7 @@ def test_text_puts_the_highest_derivative_first(derived):
         ("x_C_ddot", r"\ddot{x}_{C}"),
         ("Omega*sin(phi_rod)**2", r"\Omega\,\sin^{2} \phi_{\mathrm{rod}}"),
         ("lean/(2*m)", r"\frac{\mathit{lean}}{2\,m}"),
+        ("7*a*b/106", r"\frac{7}{106}\,a\,b"),
         ("pi*cos(a - b)", r"\pi\,\cos(a - b)"),
     ],
 )

@@ -81,7 +81,9 @@ def factorised(p: Poly) -> tuple[Poly, list[Poly]]:
 
 def cancelled(p: Poly) -> Poly:
     """p with its denominators divided out wherever they go."""
-    for root in sorted((atom for atom in p.atoms if atom.is_root), key=hash, reverse=True):
+    if not p.ring.roots:
+        return p
+    for root in sorted((atom for atom in p.atoms if atom.is_root), reverse=True):
         if p.span(root)[0] < 0:
             p = _cancel(p, root)
     return p

@@ -46,7 +46,7 @@ def essential(p: Poly) -> Poly:
 def unwrapped(p: Poly, unknowns: Iterable[Variable]) -> Poly:
     """An equation with any unknowns brought out from under a root or an inverse sine, cosine or tangent."""
     unknowns = set(unknowns)
-    for atom in sorted(p.atoms, key=hash, reverse=True):
+    for atom in sorted(p.atoms, reverse=True):
         if atom.free.isdisjoint(unknowns) or p.span(atom) != (0, 1):
             continue
         rest, factor = (p.collect(atom)[power] for power in (0, 1))
@@ -238,6 +238,12 @@ class Elimination:
         while found := self.find(unknowns, rules):
             self.apply(*found)
         return [x for x in unknowns if x not in self.solved]
+
+    @property
+    def is_strained(self) -> bool:
+        """Whether any unknown has become a root, a quotient or an inverse function of those that remain."""
+        atoms = [atom for value in self.solved.values() for atom in value.atoms]
+        return any((atom.is_root or isinstance(atom, fn.Call)) and not atom.is_constant for atom in atoms)
 
     def wrapping(self) -> set[Variable]:
         """The unknowns that have become an atan2, which jumps by a turn."""

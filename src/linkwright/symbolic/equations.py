@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable
+from contextlib import suppress
 from typing import Any
 
 import sympy
@@ -11,7 +12,7 @@ from linkwright.errors import AnalysisError, ModelError, listing, suggest
 from linkwright.model.model import Model
 from linkwright.model.parts import GROUND
 from linkwright.symbolic import notes
-from linkwright.symbolic.budget import BODIES, SECONDS, Exhausted, OutOfTime
+from linkwright.symbolic.budget import BODIES, SECONDS, Exhausted, OutOfTime, TooMuchWork
 from linkwright.symbolic.dynamics import Dynamics
 from linkwright.symbolic.elimination import Row
 from linkwright.symbolic.forms import Expr, Writer, size
@@ -24,6 +25,7 @@ from linkwright.symbolic.reference import Reference
 from linkwright.symbolic.result import Equations, Screw, VelocityConstraint
 from linkwright.symbolic.symbols import has_figures
 
+_STRAINED_WORK, _STRAINED_TERMS = 600_000, 6_000
 _LAW_OPERATIONS = 1500  # a longer law is given in steps
 
 
@@ -43,7 +45,13 @@ def equations(
     reference = Reference(model, budget)
     ring = Ring(reference.budget)
     try:
-        return _Derivation(Kinematics(reference, ring, numeric), solve).result()
+        kinematics = Kinematics(reference, ring, numeric, thorough=True)
+        if not kinematics.elimination.is_strained:
+            return _Derivation(kinematics, solve).result()
+        if derivation := _if_short(kinematics, solve):
+            return derivation.result()
+        ring = Ring(reference.budget)
+        return _Derivation(Kinematics(reference, ring, numeric, thorough=False), solve).result()
     except Exhausted as limit:
         raise AnalysisError(f"The derivation is too large: it stopped at {limit}. {_advice(ring, limit)}") from None
     except (ZeroDivisionError, OverflowError):
@@ -51,6 +59,15 @@ def equations(
             "An expression of the model divides by zero, or overflows, in these coordinates. Check its springs, "
             "loads and coordinates for a distance that is always zero."
         ) from None
+
+
+def _if_short(kinematics: Kinematics, solve: list[str]) -> "_Derivation | None":
+    """Roots can make equations so long that they read better with more coordinates and a constraint."""
+    with suppress(TooMuchWork), kinematics.ring.budget.allowing(_STRAINED_WORK):
+        derivation = _Derivation(kinematics, solve)
+        if sum(map(len, derivation.dynamics.lagrange)) < _STRAINED_TERMS:
+            return derivation
+    return None
 
 
 def _advice(ring: Ring, limit: Exhausted) -> str:

@@ -100,7 +100,7 @@ class Writer:
                 factor, k = self._atom(atom)
                 power = n / 2 if atom.is_root else n
                 scale, powers[factor] = scale * k**power, powers.get(factor, 0) + power
-            phases = sorted(group.atoms, key=hash)
+            phases = sorted(group.atoms)
             spectrum = {tuple(group.atoms[z].get(m, 0) for z in phases): c for m, c in group.terms.items()}
             for c, product in waves(spectrum, ring.budget):
                 every = dict(powers)

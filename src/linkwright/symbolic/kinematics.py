@@ -25,7 +25,9 @@ _THOROUGH_WORK = 150_000  # beyond this, one more coordinate reads better than w
 
 
 class Kinematics:
-    def __init__(self, reference: Reference, ring: Ring, numeric: Collection[str]) -> None:
+    def __init__(self, reference: Reference, ring: Ring, numeric: Collection[str], thorough: bool) -> None:
+        """Without `thorough`, it adds a coordinate wherever to eliminate one would bring in a root or a divisor."""
+        self.thorough = thorough and bool(reference.mechanism.coordinates)
         self.reference, self.ring, self.mechanism = reference, ring, reference.mechanism
         self.closure, self.names = Closure(reference), Names(self.mechanism)
         self.t = ring.variable("t", Role.TIME, 0.0)
@@ -147,7 +149,7 @@ class Kinematics:
         slopes = gradients([row.value for row in system.rows], self.scales([*others, *self.named]))
         bound = [q for q, adds in zip(others, independent(slopes.T)) if adds]
         counted = self._counted(system, rolling)
-        for rules in THOROUGH if self.named else ():
+        for rules in THOROUGH if self.thorough else ():
             with suppress(TooMuchWork), self.ring.budget.allowing(_THOROUGH_WORK):
                 trial = system.copy()
                 if not trial.remove(bound, rules) and counted.isdisjoint(trial.wrapping()):

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import sympy
 
 Expr = Any
+Factors = list[tuple[str, bool]]  # texts, each marked if it is a sum
 _SMALL = "αβγδεζηθικλμνξπρστυφχψω"
 _GREEK = {unicodedata.name(letter).split()[-1].lower(): letter for letter in _SMALL}
 _GREEK |= {unicodedata.name(letter).split()[-1].title(): letter for letter in "ΓΔΘΛΞΠΣΦΨΩ"}  # unlike Latin ones
@@ -36,6 +37,8 @@ class Name(NamedTuple):
 
 class Notation:
     """The layout. A subclass spells out each piece."""
+
+    LONG = 0  # a longer text is kept out of fractions and roots, in which a line cannot break
 
     def __init__(self, coordinates: tuple[str, ...] | list[str] = ()) -> None:
         self._places = {
@@ -73,9 +76,9 @@ class Notation:
         top, bottom = (number.p, number.q) if number.is_Rational else (float(number), 1)
         if bottom == 1 and not below:
             return self.product(self._factors(top, above))
-        return self.quotient(self._factors(top, above), self._factors(bottom, below), is_number=not below)
+        return self.quotient(top, self._factors(1, above), self._factors(bottom, below), is_number=not below)
 
-    def _factors(self, number: float, powers: list[tuple[Expr, Expr]]) -> list[tuple[str, bool]]:
+    def _factors(self, number: float, powers: list[tuple[Expr, Expr]]) -> Factors:
         """Constants first. Functions go last, so that nothing after them can be taken for their argument."""
 
         def place(base: Expr) -> tuple[bool, bool, int, bool, int]:
@@ -115,20 +118,19 @@ class Notation:
             text if power == 1 else self.power(text, self(power), power.is_Integer or power.is_Symbol or power.is_Float)
         )
 
-    def product(self, factors: list[tuple[str, bool]]) -> str:
-        """Of texts, each marked if it is a sum."""
+    def product(self, factors: Factors) -> str:
         texts = [self.brackets(text) if is_sum else text for text, is_sum in factors]
         return self.times(texts) if texts else self.number(1)
 
-    def quotient(self, above: list[tuple[str, bool]], below: list[tuple[str, bool]], is_number: bool) -> str:
-        def side(factors: list[tuple[str, bool]]) -> str:
+    def quotient(self, top: float, above: Factors, below: Factors, is_number: bool) -> str:
+        """The number `top` and the factors above, over those below, which may be only a number."""
+
+        def side(factors: Factors) -> str:
             return factors[0][0] if len(factors) == 1 else self.product(factors)
 
-        if (len(above) > 1 and is_number) or len(side(above)) > self.LONG:  # a fraction cannot be broken across lines
-            return self.times([self.fraction(self.number(1), side(below)), self.product(above)])
-        return self.fraction(side(above), side(below))
-
-    LONG = 0
+        if (len(above) > 1 and is_number) or len(side(above)) > self.LONG:
+            return self.times([self.fraction(self.number(top), side(below)), self.product(above)])
+        return self.fraction(side(self._factors(top, []) + above), side(below))
 
     def sign(self, negative: bool, first: bool) -> str:
         return ("-" if first else " - ") if negative else "" if first else " + "
@@ -192,9 +194,11 @@ class Text(Notation):
     def times(self, texts: list[str]) -> str:
         return "*".join(texts)
 
-    def quotient(self, above: list[tuple[str, bool]], below: list[tuple[str, bool]], is_number: bool) -> str:
+    def quotient(self, top: float, above: Factors, below: Factors, is_number: bool) -> str:
         divisor = self.product(below)
-        return f"{self.product(above)}/{divisor if len(below) == 1 else self.brackets(divisor)}"
+        return (
+            f"{self.product(self._factors(top, []) + above)}/{divisor if len(below) == 1 else self.brackets(divisor)}"
+        )
 
     def power(self, base: str, exponent: str, is_simple: bool) -> str:
         return f"{base}^{exponent if is_simple else self.brackets(exponent)}"

@@ -8,7 +8,7 @@ A monomial is one integer with a signed field for each atom's power, so that mon
 from __future__ import annotations
 
 import math
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable
 from enum import IntEnum
 from functools import cached_property
@@ -45,8 +45,8 @@ class Atom:
         self.free: frozenset[Variable] = frozenset().union(*(arg.free for arg in args))
         ring.atoms.append(self)
 
-    def __hash__(self) -> int:  # so that sets of atoms have one order in every run
-        return self.index
+    def __lt__(self, other: Atom) -> bool:  # an atom is made after those in its arguments
+        return self.index < other.index
 
     def __pow__(self, power: int) -> Poly:
         return Poly(self.ring, {power * self.unit: 1.0})
@@ -133,7 +133,7 @@ class Ring:
         self.budget = Budget(math.inf)
         for monomial in list(self.largest.terms)[:: 1 + len(self.largest.terms) // 2000]:
             held = {variable for atom, _ in self.factors(monomial) for variable in atom.free}
-            counts.update(variable.name for variable in held if variable.role == Role.PARAMETER)
+            counts.update(variable.name for variable in sorted(held) if variable.role == Role.PARAMETER)
         return [name for name, _ in counts.most_common()]
 
 
@@ -208,7 +208,7 @@ class Poly:
 
     def with_squares_opened(self) -> Poly:
         """With the square of each root replaced by what is under it."""
-        for atom in sorted(self.atoms, key=hash, reverse=True):
+        for atom in sorted(self.atoms, reverse=True):
             if atom.is_root and max(levels := self.collect(atom)) > 1:
                 opened = (
                     part.shifted(min(n, n % 2) * atom.unit) * atom.args[0] ** max(n // 2, 0)
@@ -223,11 +223,11 @@ class Poly:
     @cached_property
     def atoms(self) -> dict[Atom, dict[int, int]]:
         """For each atom, its power in each monomial that has it."""
-        powers: dict[Atom, dict[int, int]] = {}
+        powers: dict[Atom, dict[int, int]] = defaultdict(dict)
         for monomial in self.terms:
             for atom, power in self.ring.factors(monomial):
-                powers.setdefault(atom, {})[monomial] = power
-        return powers
+                powers[atom][monomial] = power
+        return dict(powers)
 
     @cached_property
     def free(self) -> frozenset[Variable]:
