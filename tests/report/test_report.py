@@ -124,7 +124,9 @@ def test_equations_are_typeset():
 
 
 def test_slow_equations_are_given_up():
-    assert "not ready within 0.01 s" in page_of(lw.example("bicycle"), duration=0.01, steps=2, equations=0.01)
+    result = report(lw.example("bicycle"), duration=0.01, steps=2, equations=0.01)
+    assert "<math" not in result.html
+    assert ["equations" in note for note in result.notes] == [True]
 
 
 def test_the_command_writes_beside_the_model(cli, model_file):

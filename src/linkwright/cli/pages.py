@@ -25,7 +25,7 @@ def report(
     drive: Drive = None,
     duration: Duration = None,
     steps: Steps = None,
-    equations: Equations = 2.0,
+    equations: Equations = 1.0,
     changes: Set = None,
     json: Json = False,
 ) -> None:

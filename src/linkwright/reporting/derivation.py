@@ -9,32 +9,34 @@ import time
 from linkwright.model.model import Model
 from linkwright.reporting.markup import Html, section, tag
 
-_START = 1.5  # seconds that the process takes to import its libraries
-
 
 class Derivation:
     def __init__(self, model: Model, seconds: float) -> None:
-        self.seconds, self._deadline = seconds, time.monotonic() + _START + seconds
+        """The `seconds` count from when the process has loaded its libraries, which no model makes slower."""
+        self.seconds = seconds
+        self.note = ""  # why the equations are missing, if they are
         with tempfile.TemporaryFile() as order:
-            pickle.dump((model, seconds + _START), order)
+            pickle.dump((model, seconds + 1), order)  # its own limit ends it if this process is gone
             order.seek(0)
             command = [sys.executable, "-P", "-m", "linkwright.reporting.formulas"]
-            self._process = subprocess.Popen(command, stdin=order, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL)
+            self._process = subprocess.Popen(
+                command, bufsize=0, stdin=order, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL
+            )
 
     def section(self) -> Html:
+        assert self._process.stdout is not None
+        began = float(self._process.stdout.readline() or 0)
         try:
-            markup = self._process.communicate(timeout=max(0.2, self._deadline - time.monotonic()))[0]
+            markup = self._process.communicate(timeout=max(0.2, began + self.seconds - time.time()))[0]
         except subprocess.TimeoutExpired:
             self.stop()
             self._process.communicate()
-            return left_out(f"They were not ready within {self.seconds:g} s. Allow longer with --equations SECONDS.")
-        if self._process.returncode:
-            return left_out("They could not be derived. The command linkwright equations says why.")
-        return Html(markup.decode())
+            self.note = f"The equations take over {self.seconds:g} s to derive. Allow longer with --equations SECONDS."
+        else:
+            if not self._process.returncode:
+                return Html(markup.decode())
+            self.note = "The equations are left out. The command linkwright equations gives them, or says why not."
+        return section("equations", "Equations", tag("p", self.note, class_="aside"))
 
     def stop(self) -> None:
         self._process.kill()
-
-
-def left_out(reason: str) -> Html:
-    return section("equations", "Equations", tag("p", reason, class_="aside"))

@@ -1,13 +1,15 @@
 """The page's section of equations. It is a program for derivation.py to run, since it imports SymPy."""
 
+import gc
+import os
 import pickle
 import sys
+import time
 from collections.abc import Iterator
 from xml.etree import ElementTree
 
-from linkwright.errors import LinkwrightError
+from linkwright.analyses.assembly import assemble
 from linkwright.model.model import Model
-from linkwright.reporting.derivation import left_out
 from linkwright.reporting.markup import Html, join, section, tag
 from linkwright.symbolic.equations import equations
 from linkwright.symbolic.notation import MathML
@@ -19,10 +21,7 @@ _OPEN = 8  # of the groups of formulas, those with more lines than this start fo
 
 
 def equations_section(model: Model, seconds: float) -> Html:
-    try:
-        found = equations(model, budget=seconds)
-    except LinkwrightError as error:
-        return left_out(f"They are left out. The command linkwright equations says: {error}")
+    found = equations(model, budget=seconds)
     if not found.coordinates:
         return Html()
     show, room = MathML(found.coordinates), _ALL
@@ -73,5 +72,15 @@ def _opened(row: ElementTree.Element) -> Iterator[ElementTree.Element]:
             yield element
 
 
+def main() -> None:
+    model, seconds = pickle.load(sys.stdin.buffer)
+    assemble(model)  # this loads the compiled kernel
+    gc.freeze()  # or each full collection would walk the libraries
+    print(time.time(), flush=True)
+    sys.stdout.buffer.write(equations_section(model, seconds).encode())
+    sys.stdout.flush()
+    os._exit(0)  # unloading SymPy and Numba would take longer than most derivations
+
+
 if __name__ == "__main__":
-    sys.stdout.buffer.write(equations_section(*pickle.load(sys.stdin.buffer)).encode())
+    main()

@@ -7,11 +7,7 @@ from dataclasses import dataclass, field
 from linkwright import files
 from linkwright.errors import ModelError
 from linkwright.model.model import Model
-from linkwright.reporting.clips import Choice
-from linkwright.reporting.content import content_of
 from linkwright.reporting.derivation import Derivation
-from linkwright.reporting.page import page
-from linkwright.reporting.vibration import vibration
 from linkwright.results.motion import Motion
 
 
@@ -32,17 +28,16 @@ def report(
     drive: str | None = None,
     duration: float | str | None = None,
     steps: int | None = None,
-    equations: float = 2.0,
+    equations: float = 1.0,
 ) -> Report:
     """One offline HTML page with all that applies to a model. It is written to `output`, if that is given.
 
     It plays the sweep of `drive`, or a simulation of `duration`, or else what suits the model. Given a motion in
     place of a model, it plays that. `equations` is the seconds allowed for deriving them; 0 leaves them out.
     """
-    choice = Choice(drive, duration, steps)
     if not isinstance(subject, Model | Motion):
         raise ModelError("A report is of a model, or of the result of sweep or simulate. Read a file with load().")
-    if isinstance(subject, Motion) and choice != Choice():
+    if isinstance(subject, Motion) and (drive, duration, steps) != (None, None, None):
         raise ModelError("A motion is shown as it is. To choose a drive, a duration or steps, pass its model.")
     if isinstance(equations, bool) or not isinstance(equations, int | float) or not 0 <= equations <= 3600:
         raise ModelError(f"equations: give the seconds to wait for them, from 0 to 3600, not {equations!r:.40}.")
@@ -51,10 +46,17 @@ def report(
         if equations:
             derivation = Derivation(model, equations)
             stack.callback(derivation.stop)
-        content = content_of(subject, choice)
+        # These take a second to import, which the derivation's process spends on its own imports.
+        from linkwright.reporting.clips import Choice
+        from linkwright.reporting.content import content_of
+        from linkwright.reporting.page import page
+        from linkwright.reporting.vibration import vibration
+
+        content = content_of(subject, Choice(drive, duration, steps))
         content.sections["modes"], content.data["modes"] = vibration(model)
         if equations and "findings" in content.shown:
             content.sections["equations"] = derivation.section()
+            content.notes.extend(filter(None, [derivation.note]))
     result = Report(page(content), content.shown, content.notes)
     if output is not None:
         result.save(output)
