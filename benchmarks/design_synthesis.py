@@ -140,6 +140,7 @@ def main():
     methods = {"Linkwright": with_linkwright}
     if not options.no_peer:
         methods |= {"pylinkage, five points": with_precision_points, "pylinkage, evolution": with_evolution}
+    with_linkwright(np.array([0, 1, 1 + 1j, 2j]))  # so that the kernel is compiled
     random, results = np.random.default_rng(options.seed), {name: [] for name in methods}
     for number in range(1, options.curves + 1):
         linkage, angles = random_crank_rocker(random), np.sort(random.random(12))

@@ -38,7 +38,9 @@ def synthesize(
         str | None, typer.Option("--unit", metavar="UNIT", help="Of x and y, if not in the header; else m.")
     ] = None,
     angle_unit: Annotated[str | None, typer.Option(metavar="UNIT", help="Of the angles, if not in the header.")] = None,
-    min_transmission: Annotated[str, typer.Option(metavar="ANGLE", help="The least transmission angle.")] = "10 deg",
+    min_transmission: Annotated[
+        str | None, typer.Option(metavar="ANGLE", help="The least transmission angle; else 10 deg, or 3 for a path.")
+    ] = None,
     max_ratio: Annotated[
         float,
         typer.Option(metavar="N", help="The longest link, in sizes of the points; for a function, in shortest links."),
@@ -70,6 +72,7 @@ def synthesize(
         for path in output_paths(output, limits.whole("designs", designs, 1, limits.OFFERS), overwrite):
             spare(file, path)
     given: dict[str, Any] = {"unit": unit, "angle_unit": angle_unit, "ground": ground, "seed": seed or None}
+    given |= {"min_transmission": min_transmission}
     given |= {"full_turn": (full_turn and kind != "path") or None, "offsets": False if no_offsets else None}
     options = {name: value for name, value in given.items() if value is not None}
     if unused := options.keys() - inspect.signature(kinds[kind]).parameters.keys():
@@ -77,7 +80,7 @@ def synthesize(
         raise ModelError(f"--{flag} does not apply to a {kind}.")
     with progress_bar("Searching") as progress:
         options |= {"progress": progress} if kind == "path" else {}
-        result = kinds[kind](file, designs=designs, min_transmission=min_transmission, max_ratio=max_ratio, **options)
+        result = kinds[kind](file, designs=designs, max_ratio=max_ratio, **options)
     paths = [] if output is None else result.save(output, overwrite)
     print_json(result.to_dict() | {"files": list(map(str, paths))}) if json else print(
         describe_synthesis(result, paths)

@@ -139,7 +139,7 @@ def _drawn(points: Points, cosine: float, random: np.random.Generator) -> _Linka
     gaps[:, -1] += np.where(random.random(count) < 0.6, 0.0, 3 * random.random(count) ** 2) * gaps.sum(axis=1)
     angles = math.tau * (random.random((count, 1)) + (np.cumsum(gaps, axis=1) - gaps) / gaps.sum(axis=1, keepdims=True))
     # Some are held to a better transmission angle than is asked for, in case that costs no accuracy.
-    cosines = np.minimum(cosine, np.cos(np.radians(random.choice([0, 0, 0, 30, 45], count))))
+    cosines = np.minimum(cosine, np.cos(np.radians(random.choice([0, 0, 0, 15, 15, 30, 45], count))))
     sense, branch = random.choice([-1.0, 1.0], (2, count, 1))
     each = _Linkages(shape, np.empty((count, 3), complex), angles, sense, branch, cosines)
     basis = np.stack([np.ones_like(angles), *each.basis(shape, angles)], axis=2)
@@ -169,7 +169,7 @@ def _survivors(each: _Linkages, count: int, cosine: float, apart: float) -> _Lin
     """The best of those held to each transmission angle, which are not copies of one another."""
     chosen: list[int] = []
     for limit in np.unique(each.cosine):
-        order, share = np.flatnonzero(each.cosine == limit), round(count * (0.7 if limit == cosine else 0.15))
+        order, share = np.flatnonzero(each.cosine == limit), round(count * (0.6 if limit == cosine else 0.2))
         chosen += four_bar.distinct(order, _features(each), share, apart) if apart else order[:share].tolist()
     return each[np.array(chosen, dtype=np.int64)]
 
@@ -185,7 +185,7 @@ def synthesize_path(
     *,
     unit: str | None = None,
     designs: int = 3,
-    min_transmission: float | str = "10 deg",
+    min_transmission: float | str = "3 deg",
     max_ratio: float = 10.0,
     seed: int = 0,
     progress: Progress = None,
@@ -205,7 +205,9 @@ def synthesize_path(
         found = _search(scaled, math.cos(least), max_ratio, limits.whole("seed", seed, 0, limits.SEED), progress)
     cosines, bulk = four_bar.worst_cosine(*_lengths(found.shape)), _spans(found.shape, found.z).max(axis=0)
     errors = np.sqrt((abs(found.traced(found.shape, found.z, found.angles) - scaled) ** 2).mean(axis=1))
-    order = four_bar.ranking(errors, cosines, bulk, _NEGLIGIBLE)
+    # A poor transmission angle must earn its place: at 15 degrees by half the error, and at 5 by a tenth.
+    handicap = 1 + (math.radians(15) / np.arccos(np.minimum(cosines, 1 - 1e-12))) ** 2
+    order = four_bar.ranking(errors * handicap, cosines, bulk, _NEGLIGIBLE)
     order = order[((cosines <= math.cos(least)) & (bulk <= max_ratio))[order]]
     if not len(order):
         raise AnalysisError(
