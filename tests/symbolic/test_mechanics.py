@@ -115,6 +115,7 @@ def test_simplify_has_a_budget():
         ("sin(a)**2 + cos(a)**2", "1"),
         ("cos(a)*cos(b) + sin(a)*sin(b)", "cos(a - b)"),
         ("1 + tan(a)**2", "1/cos(a)**2"),
+        ("b*cos(a)/sin(a)", "b/tan(a)"),
         ("(a**2 - b**2)/(a - b)", "a + b"),
         ("k*a**2 - 2*k*a*b + k*b**2", "k*(a - b)**2"),
         ("sqrt(a**2)", "sqrt(a**2)"),

@@ -82,6 +82,16 @@ def test_laws(model):
     }
 
 
+def test_an_offset_slider_keeps_its_square(model):
+    keys = model("engine", coordinates={"theta": "crank.angle", "x": "B.x"}).to_dict()
+    keys["parameters"]["e"], keys["joints"]["slide"]["through"] = "10 mm", [0, "e"]
+    law = equations(lw.Model(**keys), "x").solutions["x"]
+    draw = {x: 0.1 for x in law.free_symbols} | {sympy.Symbol("l"): 1}
+    hand = read("r*cos(theta) + sqrt(l**2 - (r*sin(theta) - e)**2)")
+    assert float(law.subs(draw)) == pytest.approx(float(hand.subs(draw)))
+    assert sympy.count_ops(law) <= sympy.count_ops(hand)
+
+
 def test_a_triad_has_no_closed_form(model):
     eq = equations(model("triad"), solve="lower.angle")
     assert eq.solutions == {"lower.angle": None}

@@ -115,12 +115,13 @@ class Writer:
         return list(terms.values())
 
     def _with_tangents(self, powers: dict[Factor, float]) -> dict[Factor, float]:
-        for cosine, power in list(powers.items()):
-            if power < 0 and cosine.content.func is sympy.cos:
-                sine = self._factor(sympy.sin(*cosine.content.args), cosine.role)
-                if (shared := int(min(-power, powers.get(sine, 0)))) > 0:
-                    tangent = self._factor(sympy.tan(*cosine.content.args), cosine.role)
-                    powers |= {cosine: power + shared, sine: powers[sine] - shared, tangent: shared}
+        for below, power in list(powers.items()):
+            if power < 0 and below.content.func in (sympy.cos, sympy.sin):
+                other, sense = (sympy.sin, 1) if below.content.func is sympy.cos else (sympy.cos, -1)
+                above = self._factor(other(*below.content.args), below.role)
+                if (shared := int(min(-power, powers.get(above, 0)))) > 0:
+                    tangent = self._factor(sympy.tan(*below.content.args), below.role)
+                    powers |= {below: power + shared, above: powers[above] - shared, tangent: sense * shared}
         return {factor: power for factor, power in powers.items() if power}
 
     def _factor(self, expression: Expr, role: Role) -> Factor:

@@ -59,10 +59,23 @@ class Nester:
             by_rates = self._nested(self._gathered(terms, Role.POSITION))
             if cost(by_rates) < cost(best) * (1.15 if cost(best) > 40 else 1.0):  # a long equation reads best so
                 best = by_rates
+        if 3 < len(terms) <= 20 and len(completed := self._with_squares(terms)) < len(terms):
+            best = min(best, self._nested(completed), key=cost)
         if (divisor := _divisor(terms)).powers and len(terms) <= _FEW:
             above = self._product([term.over(divisor) for term in terms], self.shortest)
             best = min([above.over(Term(1.0, {}).over(divisor))], best, key=lambda way: cost(way) + (way is best))
         return terms if plain and cost(terms) <= 1.2 * cost(best) else best
+
+    def _with_squares(self, terms: list[Term]) -> list[Term]:
+        """With any three terms that make a square joined, as in l^2 - (r sin(theta) - e)^2."""
+        even = [term for term in terms if not any(n % 2 for n in term.powers.values())]
+        for a, b in itertools.combinations(even, 2):
+            middle = {f: n / 2 for f in a.powers | b.powers if (n := a.powers.get(f, 0) + b.powers.get(f, 0))}
+            for three in ([a, b, term] for term in terms if term.powers == middle):
+                if _square_root([term.over(Term(math.copysign(1, a.number), {})) for term in three]):
+                    rest = [term for term in terms if term not in three]
+                    return [self._product(three, self._nested), *self._with_squares(rest)]
+        return terms
 
     def _bracket(self, terms: list[Term]) -> Factor:
         key = frozenset((f"{term.number:.11g}", frozenset(term.powers.items())) for term in terms)
