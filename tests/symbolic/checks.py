@@ -22,10 +22,10 @@ _OPERATIONS = {name: getattr(np, name) for name in _FUNCTIONS} | {
 
 
 def motion_of(eq):
-    """A sweep if the drives set the pace, and otherwise a short run in time."""
+    """A sweep if the drives leave no freedom, and otherwise a short run in time."""
     model, freedoms = eq.model, len(eq.q) - len(eq.multipliers)
-    drives = model.mechanism.drives.values()
-    if drives and len(drives) == freedoms and all(drive.motion is None for drive in drives):
+    drives = model.mechanism.drives
+    if drives and len(drives) == freedoms:
         return lw.sweep(model, steps=7)
     return lw.simulate(model, duration=0.02 if "Andrews" in model.name else 0.3, steps=7)
 
