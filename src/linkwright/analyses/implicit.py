@@ -54,7 +54,7 @@ class Implicit:
 
     def _slopes(self, time: float, q: Floats, v: Floats, a: Floats) -> Floats:
         """Of the accelerations by q and by v."""
-        dq, dv = 1e-7, 1e-4 * (abs(v).max() + 1e-3 / self.h)
+        dq, dv = 1e-7, 1e-4 * abs(v).max() + 1e-11 / max(self.h, 1e-2)
         by_q = [(self._dynamics(time, q + d, v)[0] - a) / dq for d in dq * np.eye(self.n)]
         by_v = [(self._dynamics(time, q, v + d)[0] - a) / dv for d in dv * np.eye(self.n)]
         return np.array([by_q, by_v]).transpose(0, 2, 1)
