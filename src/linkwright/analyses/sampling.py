@@ -162,7 +162,7 @@ class Sample:
                 values[(abs(values) > 1e5 * nearby) & (nearby > 0)] = np.nan
             if columns.reads_forces and self.unbalanced.any():
                 values[np.ix_(np.array(columns.is_force), self.unbalanced)] = np.nan
-            for special, rows in self._near_specials:
+            for special, rows in () if all(columns.is_position) else self._near_specials:
                 self._patch(columns, special, rows, values)
         if undetermined is not None:
             values[undetermined] = np.nan
@@ -210,13 +210,12 @@ class Sample:
         specials = self.trajectory.specials
         if not specials:
             return []
-        present = set(np.unique(self.step).tolist())
-        near = [
-            (x, np.flatnonzero((self.step == x.step) & (abs(self.s - x.s) < 0.5 * x.radius)))
-            for x in specials
-            if x.step in present
-        ]
-        return [(special, rows) for special, rows in near if len(rows)]
+        which, middles, radii = np.full(len(self.trajectory.ends), -1), *np.array([x[2:] for x in specials]).T
+        for i in sorted(range(len(specials)), key=lambda i: specials[i].kind == "limit"):  # a limit matters more
+            which[specials[i].step] = i
+        number = which[self.step]
+        near = (number >= 0) & (abs(self.s - middles[number]) < 0.5 * radii[number])
+        return [(specials[i], (near & (number == i)).nonzero()[0]) for i in np.unique(number[near])]
 
     def _patch(self, columns: Columns, special: Special, rows: Integers, values: Floats) -> None:
         """Close to a singular pose, a smooth column is 0/0 and loses digits. Read it from both sides instead."""

@@ -14,7 +14,6 @@ from linkwright.kernel.tape import run
 
 LARGEST_CHANGE = 0.4
 LARGEST_RETREAT = 0.9  # for a real, positive mu; below 1, so that it cannot hide another loop's mu = -1
-OVERSHOOT = 1.25
 
 
 @inner
@@ -70,12 +69,13 @@ def limit_step(flow: Flow, pose: Tape, out: Floats, A: Matrix, rank: int, h: flo
     trusted = min(
         (bound / largest(W, n, middle)) ** (1 / middle), (bound / largest(W, n, middle + 1)) ** (1 / (middle + 1))
     )
+    overshoot = 1.25 if flow.state[k.TOLERANCE] < 1e-10 else 1.5  # the further, the more it magnifies rounding
     d, mu, last_d, last_mu = h, real, 0.0, 0.0
     for _ in range(6):
         if not mu < -0.1:
             break
         d, last_d, last_mu = d + (-1 - mu) * (d - last_d) / (mu - last_mu), d, mu
-        if not 0 < OVERSHOOT * d < min(trusted, 4 * h):
+        if not 0 < overshoot * d < min(trusted, 4 * h):
             break
         mu = probe(flow, pose, out, A, rank, d)[1]
         if abs(mu + 1) < 3e-3:
@@ -84,7 +84,7 @@ def limit_step(flow: Flow, pose: Tape, out: Floats, A: Matrix, rank: int, h: flo
                 if A.marks[0, i] >= 0:
                     misfit = max(misfit, abs(out[i]))
             if misfit <= 8 * 2.3e-16 * max(flow.state[k.ROUNDING], largest(W, n, 0)):
-                return OVERSHOOT * d, d
+                return overshoot * d, d
             break
     for _ in range(60):
         h *= max(0.1, allowed / size) if size < math.inf else 0.1
