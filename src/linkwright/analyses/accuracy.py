@@ -40,7 +40,7 @@ class Audit:
             work[1:] = np.bincount(fitted.step, (fitted.values[0] * fitted.rates) @ panels.WEIGHTS, len(clocks) - 1)
         for when, drop, loss in trajectory.losses:
             if 0 < when <= high:  # after the end of the step that it closes
-                later = int(clocks.searchsorted(when, "right"))
+                later = int(clocks.searchsorted(when, "right")) if when > low else 0
                 self.lost += loss
                 if later < len(work):
                     work[later] -= drop

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from linkwright import dimensions as dim
 from linkwright.analyses.crossings import Crossings
 from linkwright.analyses.panels import fit_one
 from linkwright.analyses.sampling import Sample
@@ -19,14 +20,15 @@ _SAID = {
 
 
 def locking_events(trajectory: Trajectory, low: float, high: float) -> Iterator[Event]:
-    instance, stage, drive = trajectory.instance, trajectory.stages[0], trajectory.pace and trajectory.pace.drive
-    if not instance.system.forces.rubs or not drive or stage.unknowable:
+    instance, stage = trajectory.instance, trajectory.stages[0]
+    drive = trajectory.pace.drive if trajectory.pace else next(iter(instance.mechanism.drives), None)
+    if not instance.system.forces.rubs or not drive or not stage.values[ALONG] or stage.unknowable:
         return
     unknown = [name for name, load in instance.mechanism.loads.items() if load.size is None]
     key, marks = f"{unknown[0]}.magnitude" if unknown else f"{drive}.effort", [low, high]
     both_ways = [
         replace(trajectory, stages=[stage._replace(values=stage.values | {ALONG: way, DYNAMIC: 0.0})], cache={})
-        for way in (1.0, -1.0)
+        for way in ((1.0, -1.0) if trajectory.pace and not unknown else ())
     ]
     for each in both_ways:
         marks += [clock for clock, _ in Crossings(key).add(each, low, high)]
@@ -37,13 +39,16 @@ def locking_events(trajectory: Trajectory, low: float, high: float) -> Iterator[
     ends = np.unique(marks)
     ends = ends[np.append(True, np.diff(ends) > 1e-6 * (high - low))]
     middles = trajectory.places(0.5 * (ends[1:] + ends[:-1]) if low < high else ends)
-    actual, forward, backward = (Sample(each, *middles).values([key])[0] for each in (trajectory, *both_ways))
+    samples = [Sample(each, *middles) for each in (trajectory, *both_ways)]
+    actual, *efforts = (sample.values([key])[0] for sample in samples)
     # A way that is jammed, and so has no effort, is one that the loads cannot move it either.
-    locked = ~(forward <= 0) & ~(backward >= 0) & (not unknown)
-    kinds = np.where(np.isnan(actual), "jam", np.where(locked, "self-locking", ""))
+    locked = ~(efforts[0] <= 0) & ~(efforts[1] >= 0) if efforts else False
+    kinds = np.where(samples[0].unbalanced, "jam", np.where(locked & ~np.isnan(actual), "self-locking", ""))
     firsts = [i for i in range(len(kinds)) if i == 0 or kinds[i] != kinds[i - 1]]
     bounds = (np.append(ends[firsts], high) * trajectory.scale).tolist()
     for kind, at, until in zip(kinds[firsts].tolist(), bounds, bounds[1:]):
         if kind:
-            shown = instance.model.units.show(until, instance.mechanism.drives[drive].on.dimension)
+            shown = instance.model.units.show(
+                until, instance.mechanism.drives[drive].on.dimension if trajectory.pace else dim.TIME
+            )
             yield Event(kind=kind, at=at, until=until, message=f"{_SAID[kind]}, until {shown}")

@@ -28,6 +28,8 @@ class Logbook:
         self._fresh: list[Event] = []  # the differences, which further changes at that instant may undo
 
     def impact(self, event: Event, drop: float, lost: float) -> None:
+        self._fresh = []  # whatever holds after this, holds from now
+        self._before = {part: held and part.name != event.get("name") for part, held in self._before.items()}
         self._events.append(event)
         self._losses.append((event["at"], drop, lost))
 

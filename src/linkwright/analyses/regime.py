@@ -17,7 +17,7 @@ from linkwright.analyses.settling import settle
 from linkwright.analyses.stepper import Stepper, kink_event
 from linkwright.analyses.trajectory import Stage
 from linkwright.analyses.velocities import nearest_velocities
-from linkwright.errors import AnalysisError
+from linkwright.errors import AnalysisError, listing
 from linkwright.kernel import layout as k
 from linkwright.kernel.layout import Flags, Floats
 from linkwright.results.motion import Event
@@ -70,8 +70,8 @@ class Regime:
         """Whether other rows keep these from changing, and not only at this pose, as at the end of a rocker's swing."""
         instance, more = self.instance, by.copy()
         more[list(rows)] = True
-        if by[rows[0]] or self._independent(rows, by):
-            return bool(by[rows[0]])
+        if (held := bool(by[list(rows)].any())) or self._independent(rows, by):
+            return held
         direction, nearby = tangent(instance, self.state, by, scattered(instance.n)), self.state.copy()
         if (size := abs(direction).max()) < 1e-6:
             return True
@@ -140,25 +140,41 @@ class Regime:
 
     def _stop(self, friction: Friction) -> None:
         """A slip has come to zero. It sticks if it can, or else turns round. A typed sign tries turning round first."""
+        if len(friction.rows) == 2:
+            self._stop_on_plane()
+            return
         when, tries = self._stopped.get(friction, (None, 0))
         tries = tries + 1 if when == self.stepper.clock else 0
         self._stopped[friction] = self.stepper.clock, tries
-        # At one instant, each try takes the next way out. A joint with poor leverage may be unable to hold a linkage
-        # that another, which has stopped with it, can.
-        holders = [None, friction] if friction.is_sign else [friction, None]
-        for other in self.frictions if tries > 1 else ():
-            rows = self.rows.copy()
-            rows[list(other.rows)] = True
-            if (
-                other is not friction
-                and self.sliding[other]
-                and self._is_still(other)
-                and not self._independent(friction.rows, rows)
-            ):
-                holders.append(other)
+        # At one instant, each try takes the next way out. A joint with poor leverage would need a force to hold the
+        # linkage that wedges the other joints, so one that has stopped with it and has more leverage holds instead.
+        stopped = [
+            f
+            for f in self.frictions
+            if f is friction or (self.sliding[f] and self._is_still(f) and self._holds(f, friction))
+        ]
+        ranked = sorted(stopped, key=self._leverage, reverse=True) if len(stopped) > 1 else stopped
+        holders = [friction, None, *ranked[1:]] if ranked[0] is friction and not friction.is_sign else [None, *ranked]
         if (holder := holders[tries % len(holders)]) and self._stick(holder):
             return
-        self.sliding[friction] *= -1 if len(friction.rows) == 1 else 0  # on a plane, no slip has no direction
+        self.sliding[friction] *= -1
+
+    def _holds(self, friction: Friction, other: Friction) -> bool:
+        rows = self.rows.copy()
+        rows[list(friction.rows)] = True
+        return not self._independent(other.rows, rows)
+
+    def _leverage(self, friction: Friction) -> float:
+        """How fast it slips, for a unit of the motion that is left."""
+        gradient = gradients(self.instance, self.entries, friction.rows)[0]
+        return float(np.linalg.norm(tangent(self.instance, self.state, self.rows, gradient)))
+
+    def _stop_on_plane(self) -> None:
+        """The feet of one body stop together. One that the others hold has no slip, so no direction and no force."""
+        flat = [f for f in self.frictions if len(f.rows) == 2 and self.sliding[f]]
+        for friction in [f for f in flat if np.linalg.norm(self._rates(f.rows)) < 300 * LEAST_SLIP * self.speed]:
+            self._hold(friction)
+            self.sliding[friction] = 0.0
 
     def _stick(self, friction: Friction) -> bool:
         if not self._independent(friction.rows, self.rows):
@@ -170,12 +186,19 @@ class Regime:
             self.rows[list(friction.rows)], self.sliding[friction], self.stepper.W[:] = False, way, series
         return solved
 
+    def _hold(self, friction: Friction) -> bool:
+        """Switch on those of its rows that are independent. True if any is."""
+        for row in friction.rows:
+            self.rows[row] = self._independent((row,), self.rows)
+        return bool(self.rows[list(friction.rows)].any())
+
     def _is_still(self, friction: Friction) -> bool:
         least = 1e-11 if len(friction.rows) == 1 else 1.5 * LEAST_SLIP
         return bool(np.linalg.norm(self._rates(friction.rows)) <= least * self.speed)
 
     def _slip(self, friction: Friction, way: int) -> None:
         rows = list(friction.rows)
+        self._refuse_shared_hold(friction)
         self.rows[rows], self.sliding[friction] = False, float(way)
         if len(rows) == 2:  # give it the least slip that has a direction: against the force that held it
             held = self.stepper.W[self.instance.n + 1 + self.program.indices.searchsorted(rows), :2] @ [
@@ -189,6 +212,20 @@ class Regime:
             given[rows], rates[rows] = True, 2 * LEAST_SLIP * self.speed * held / np.linalg.norm(held)
             self.state[self.system.V] = nearest_velocities(self.instance, self.state, given, rates)[0]
             self.stepper.load(self.state)
+
+    def _refuse_shared_hold(self, friction: Friction) -> None:
+        """Contacts on a plane that hold one motion between them could share the load in ways that are not tried."""
+        still = [f for f in self.frictions if len(f.rows) == 2 and not self.sliding[f] and not self._in_air(f)]
+        rows = self.rows.copy()
+        rows[[i for each in still for i in each.rows]] = True
+        shared = self.instance.stressed(self.entries, rows)
+        if shared[list(friction.rows)].any() and (
+            names := [each.name for each in still if shared[list(each.rows)].any()]
+        ):
+            raise self._refusal(
+                f"the friction at {listing([friction.name, *names])} is needed to hold one and the same motion. When contacts on a "
+                "plane break away together is not worked out. Give friction to one contact, or model the motion in the plane"
+            )
 
     def _impact(self, struck: Gap) -> None:
         instance, system, state, clock = self.instance, self.system, self.state, self.stepper.clock
@@ -235,9 +272,10 @@ class Regime:
                 self.rows[rows], self.sliding[friction] = False, 0.0
             elif not only_airborne and not (keep_still and (self.sliding[friction] or self.rows[rows].any())):
                 slip, still = self._rates(friction.rows), self._is_still(friction)
-                self.rows[rows] = still and not friction.is_sign and self._independent(friction.rows, self.rows)
+                self.rows[rows] = False
+                held = still and not friction.is_sign and self._hold(friction)
                 way = float(not still) if len(rows) == 2 else -1.0 if slip[0] < 0 else 1.0
-                self.sliding[friction] = 0.0 if self.rows[rows[0]] else way
+                self.sliding[friction] = 0.0 if held else way
 
     def _set_stepper(self) -> None:
         stepper, instance, stuck = self.stepper, self.instance, self.system.cached(stuck_settings)
@@ -246,7 +284,7 @@ class Regime:
         for friction in self.frictions:
             stepper.values |= {
                 friction.sliding: self.sliding[friction],
-                stuck[friction]: float(self.rows[friction.rows[0]]),
+                stuck[friction]: float(self.rows[list(friction.rows)].any()),
             }
         stepper.active[instance.n : instance.n + len(self.program.indices)] = self.rows[self.program.indices]
         stepper.flow.options[k.REDUNDANT] = instance.rank(self.entries, self.rows) < np.count_nonzero(self.rows)

@@ -25,6 +25,7 @@ from linkwright.results.motion import Abscissa, Accuracy, Event, Motion
 Value = float | str
 Method = Callable[[Launch, float, float], Iterator[Trajectory]]  # given the duration and the tolerance
 TOLERANCE = 1e-12
+_KEPT_CELLS = 500_000
 
 
 class RunStopped(AnalysisError):
@@ -135,7 +136,7 @@ class _Run:
         self.sorted, self.taken, self.reached = times[self.order], 0, 0.0
         self.rows: list[Rows] = []
         self.events: list[Event] = []
-        self.whole: Trajectory | None = None  # if the run is short enough to be one
+        self.kept: list[Trajectory] | None = []  # the whole run, while that is short
         self.named: NamedEvents | None = None
         self.followers: tuple[Summary, FoundEvents, Audit] | None = None
 
@@ -165,6 +166,7 @@ class _Run:
             )
             for follower in self.followers:
                 follower.add(trajectory, max(low, self.since), high)
+            trajectory.cache.clear()
         count = int(self.sorted.searchsorted(high, "right" if last and stop is None else "left"))
         clocks, numbers = self.sorted[self.taken : count], self.order[self.taken : count]
         if stop is not None:  # the moment that ends the run is its last row
@@ -173,16 +175,18 @@ class _Run:
                 np.append(numbers, len(self.times)),
                 np.append(self.times, stop),
             )
-        self.whole = trajectory if last and low == 0 else None
+        if self.kept is not None:
+            self.kept.append(trajectory)
+            self.kept = self.kept if last or sum(each.polynomials.size for each in self.kept) < _KEPT_CELLS else None
         if len(clocks):
             step, s = trajectory.places(clocks)
-            self.rows.append(Rows(*((trajectory, step) if self.whole else trajectory.thinned(step)), s, numbers))
+            self.rows.append(Rows(*((trajectory, step) if last and low == 0 else trajectory.thinned(step)), s, numbers))
         self.events += events
         self.taken, self.reached = count, high
         return not last
 
     def _stretches(self) -> Iterator[Stretch]:
-        for trajectory in [self.whole] if self.whole else self.trajectories():
+        for trajectory in self.kept or self.trajectories():
             low, high = max(float(trajectory.clocks[0]), self.since), float(trajectory.clocks[-1])
             if last := high >= self.reached * (1 - 2e-14):
                 high = self.reached

@@ -206,6 +206,12 @@ def first_guard(flow: Flow, span: float) -> tuple[float, int]:
         factor, kind = flow.constants[flow.guards[i, 0]], flow.guards[i, 3]
         if factor != 0:
             floor = 1e-13 / abs(factor) if kind == 1 else 0.0
+            # The last step ended on a root, but only as nearly as the clock can tell.
+            floor += (
+                1e-16
+                * abs(flow.series[flow.guards[i, 1], 1])
+                * (abs(flow.series[flow.options[k.CLOCK], 0]) + 1e-3 * flow.state[k.LONGEST])
+            )
             crossing = first_crossing(flow.series, flow.guards[i, 1], math.copysign(1.0, factor), span, floor)
             if kind == 2:  # nothing is switched, so the next step has to start on the other side
                 crossing += 1e-11 * max(span, abs(flow.series[flow.options[k.CLOCK], 0]))

@@ -36,7 +36,9 @@ def settle(
             bend = max(bend, abs(out[i] - (1 - share) * misfit[i]))
         trial = math.sqrt(trial)
         if trial < size or attempt == 0:
-            longest = 2 * longest if share < 1 and bend < 0.01 else 0.25  # a straight way may be taken in long strides
+            longest = (
+                2 * longest if share < 1 and bend < 0.04 * longest else 0.25
+            )  # a straight way may be taken in long strides
             slow = slow + 1 if trial > size * (1 - 1e-7) else 0
             size, worst, damping = trial, 0.0, max(damping / 3, 0.02)
             for j in range(n):

@@ -14,6 +14,7 @@ from linkwright.model.units import parse_unit
 _HEADING = re.compile(r"(.*?)\s*(?:[\[(]([^\[\]()]*)[\])])?", re.DOTALL)
 _NUMBER = re.compile(r"[-+]?(?:[0-9]+[.,]?[0-9]*|[.,][0-9]+)(?:[eE][-+]?[0-9]+)?")
 _THOUSANDS = re.compile(r"[-+]?[1-9][0-9]{0,2},[0-9]{3}")
+_REMARK = re.compile(r"#(?![A-Z/0]+[!?]$|N/A$|#+$)")  # but not a spreadsheet error, such as #N/A
 
 
 class Column(NamedTuple):
@@ -59,7 +60,7 @@ def _spellings(heading: str) -> tuple[str, str]:
 def _columns(path: Path, rows: list[list[str]], header: int, places: list[int]) -> list[Column]:
     cells: list[tuple[int, str]] = []
     for number, row in enumerate(rows[header + 1 :], header + 2):
-        if not any(row) or row[0].startswith("#"):
+        if not any(row) or _REMARK.match(row[0]):
             continue
         if any(row[len(rows[header]) :]):
             raise ModelError(f"{path.name}, line {number}: more cells than headings. Are there decimal commas?")
