@@ -28,9 +28,9 @@ class Logbook:
         self._fresh: list[Event] = []  # the differences, which further changes at that instant may undo
 
     def impact(self, event: Event, drop: float, lost: float) -> None:
-        self._fresh = []  # whatever holds after this, holds from now
-        self._before = {part: held and part.name != event.get("name") for part, held in self._before.items()}
-        self._events.append(event)
+        self._events, self._fresh = [*self._events, *self._fresh, event], []
+        self._holding = {part: held and part.name != event.get("name") for part, held in self._holding.items()}
+        self._instant, self._before = event["at"], self._holding
         self._losses.append((event["at"], drop, lost))
 
     def stage(self, step: int, label: object, stage: Stage) -> None:
@@ -44,7 +44,7 @@ class Logbook:
         if clock - self._instant > instant:
             self._events, self._fresh = self._events + self._fresh, []
             self._instant, self._before = clock, self._holding
-        self._holding, self._before = holding, self._before if clock else holding
+        self._holding, self._before = holding, self._before if self._instant else holding
         earlier, self._fresh = {(event["kind"], event["name"]): event for event in self._fresh}, []
         for part, held in holding.items():
             if held != self._before.get(part, False):

@@ -197,7 +197,7 @@ class Sample:
         sizes[system.Q], sizes[system.V], sizes[system.T] = 1.0, speed, abs(inputs[system.T])
         sizes[system.A] = abs(inputs[system.A]).max(axis=0) + speed * speed
         if columns.reads_forces:
-            sizes[system.MULTIPLIERS] = self.load[::every]
+            sizes[system.MULTIPLIERS] = self.load[::every] + system.forces.has_mass * sizes[system.A.start]
         if columns.reads_tangent:
             sizes[system.TANGENT] = abs(inputs[system.TANGENT][:-2]).max(axis=0)
         stirs = (inputs + sizes * (1e-7 * scattered(len(inputs), seed))[:, None] for seed in (1, 2))

@@ -37,6 +37,7 @@ class Forces:
             masses += [ex.value_of(inertia.mass), *(ex.value_of(E) / system.size**2 for E in inertia.moments.values())]
         # Multipliers are in this unit of energy times seconds squared, which makes the mass matrix about 1.
         self.unit = 2.0 ** round(math.log2(max(masses, default=0.0) or 1.0)) * system.size**2
+        self.has_mass = any(masses)
         self.readings: dict[Expr, Scalar] = {}  # forces that other forces depend on: an unknown each, and its value
         self.efforts: dict[tuple[str, str], Scalar] = {}  # by kind and name
         self.powers: dict[tuple[str, str], Scalar] = {}
