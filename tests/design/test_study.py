@@ -77,6 +77,18 @@ def test_designs_far_from_the_sketch_keep_its_handedness():
     assert found[measure] == pytest.approx(np.sin(least_transmission(found["a"], 0.373, 0.371, found["d"])))
 
 
+def test_a_structure_and_one_that_is_drawn_upside_down():
+    roof = lw.Model(
+        parameters={"h": 3},
+        points={"A": [0, 0], "B": [4, 0], "C": [2, "h"]},
+        bodies={"ground": {"points": ["A", "B"]}, "left": {"points": ["A", "C"]}, "right": {"points": ["B", "C"]}},
+        loads={"snow": {"at": "C", "force": [0, -1000]}},
+    )
+    found = study(roof, {"h": [1, -1]}, "left.tension")
+    assert found["left.tension"][0] == pytest.approx(-500 * math.sqrt(5))
+    assert np.isnan(found["left.tension"][1]) and "another assembly branch" in found.notes[1]
+
+
 def test_a_study_in_time():
     """Let go from 0.1 m, a damped spring first turns at half its damped period."""
     found = study(lw.example("oscillator"), {"c": "1 N*s/m,4 N*s/m"}, "min(P.x)", duration="1 s")

@@ -65,10 +65,7 @@ class Branch:
             redrawn = _sketched_at(assembly.instance, state)
             if not self._flipped(assemble(redrawn)).any():
                 return redrawn
-        raise AnalysisError(
-            "With these values the sketch leads to another assembly branch. "
-            "Sketch the mechanism in a pose with no links in line."
-        )
+        raise AnalysisError("These values draw a loop with the other handedness, which is another assembly branch.")
 
     def _signs_wanted(self, instance: Instance) -> Floats:
         """Those of the file's own design in this one's system, with 0 for any that cannot be told."""
