@@ -154,3 +154,12 @@ def test_gears_in_rough_bearings_speed_up_steadily():
 def test_a_rack_is_pressed_against_its_guide():
     expected = 20 * G * 0.025 / (1 - 0.15 * math.tan(math.radians(20)))
     assert lw.sweep(lw.example("rack"), steps=1)["motor.effort"] == approx(expected)
+
+
+@pytest.mark.parametrize(("mu", "degrees", "omega"), [(0.4, 161, -5), (0.15, 180, 0), (0.15, 4, 4)])
+def test_a_linkage_swings_to_and_fro_until_friction_can_hold_it(mu, degrees, omega):
+    more = f'start = {{ "crank.angle" = "{degrees} deg", "crank.omega" = "{omega} rad/s" }}'
+    run = lw.simulate(slider_crank(more, mu), at=10)
+    assert [event["kind"] for event in run.events] == ["stick"] * 4
+    assert torque(run["crank.angle"][0], 0, 0, -1, mu=mu) < 0 < torque(run["crank.angle"][0], 0, 0, 1, mu=mu)
+    assert run.accuracy["energy"] < 1e-9

@@ -113,3 +113,15 @@ def test_a_rolling_wheel_keeps_its_spin_through_a_rebound():
     stops.wall = { on = "C.x", max = 5, restitution = 1 }
     start = { "C.vx" = 3, "wheel.omega" = 0 }"""
     assert run_of(text, [2, 4])["C.vx"] == approx([2, -2 / 3])
+
+
+def test_a_rope_goes_slack_and_the_bob_flies_to_the_lowest_point():
+    text = """
+    gravity = [0, -9.81]
+    points = { O = [0, 0], P = [0, -1] }
+    bodies = { ground.points = ["O"], bob = { points = ["P"], mass = 1 } }
+    stops.rope = { on = "distance(O, P)", max = 1 }
+    start."P.vx" = "sqrt(3.5*9.81)"
+    """
+    times = {event["kind"]: event["at"] for event in run_of(text, 2).events}
+    assert times["impact"] - times["lift-off"] == approx(math.sqrt(6 / G))
