@@ -17,6 +17,7 @@ from linkwright.kernel.layout import Flags, Floats
 from linkwright.model.model import Model
 from linkwright.model.parts import GROUND
 from linkwright.system.sparse import scattered
+from linkwright.system.switching import gaps
 
 
 @dataclass(frozen=True)
@@ -67,21 +68,37 @@ def _assemble(model: Model) -> Assembly:
 
     aims = np.where(plan.drives, sketched, asked)
     wished = plan.drives | (plan.asked & (abs(sketched - asked) < 1e-9))
-    held = _close(instance, state, plan.unwelded, wished, aims)
-    slide(instance, state, sketch, plan.unwelded | held, aims)
+    try:
+        held = _close(instance, state, plan.unwelded, wished, aims)
+    except AnalysisError:  # a box cannot stand on all its corners, so leave open the contacts that are sketched clear
+        for gap in system.cached(gaps):
+            instance.apart[[gap.row, *gap.others]] = not gap.is_stop and sketched[gap.row] > 0.02
+        if not instance.apart.any():
+            raise
+        state[system.Q] = sketch
+        held = _close(instance, state, plan.unwelded & ~instance.apart, wished, aims)
+    closed = plan.closed & ~instance.apart
+    slide(instance, state, sketch, plan.unwelded & closed | held, aims)
     _capture(instance, "assembled", state)
     near, touching, liftable = None, state.copy(), plan.liftable
     if plan.has_start:
         try:
-            near = reach_start(instance, plan, state, aims, [held & plan.drives], sketch, plan.closed)
+            near = reach_start(instance, plan, state, aims, [held & plan.drives], sketch, closed)
         except AnalysisError:
             if not plan.has_contacts:
                 raise
             state[:] = touching
-            reach_start(instance, plan, state, aims, [liftable, held & plan.drives], sketch, plan.closed & ~liftable)
-            if (instance.linearise(state)[0][liftable] < -1e-9).any():
-                raise
-    clear = liftable & (instance.linearise(state)[0] > 1e-9) if plan.has_contacts else liftable
+            reach_start(
+                instance, plan, state, aims, [liftable & closed, held & plan.drives], sketch, closed & ~liftable
+            )
+    clear = liftable
+    if plan.has_contacts:
+        heights = instance.linearise(state)[0]
+        if (sunk := liftable & (heights < -1e-9)).any():
+            raise AnalysisError(
+                f"start: this puts {listing(instance.parts(sunk))} below its plane. Start it on the plane, or above."
+            )
+        clear = liftable & (heights > 1e-9)
     state[system.ANGLES][plan.wrapped] = 1e-9
     instance.wind(state)
     if near is not None:
@@ -95,7 +112,7 @@ def check_clearances(assembly: Assembly, contacts_open: bool) -> None:
     instance, stops = assembly.instance, assembly.instance.system.mask("stop")
     if not contacts_open and assembly.touching is not assembly.state:
         raise AnalysisError(
-            f"start: this puts {listing(instance.parts(assembly.clear))} clear, but a sweep keeps contacts closed."
+            f"The start leaves {listing(instance.parts(assembly.clear))} clear, but a sweep keeps contacts closed."
         )
     if instance.mechanism.stops:
         values = instance.linearise(assembly.state)[0]

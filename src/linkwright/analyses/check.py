@@ -16,7 +16,6 @@ from linkwright.errors import AnalysisError, listing
 from linkwright.model.model import Model
 from linkwright.results.check import Check
 from linkwright.results.motion import Statistics
-from linkwright.system.system import CONSTRAINTS
 
 
 def check(model: Model) -> Check:
@@ -33,7 +32,7 @@ def check(model: Model) -> Check:
             timed.append(row.name)
 
     ranges, extremes = _ranges(model, notes)
-    rows, entries = system.mask(*CONSTRAINTS), instance.linearise(mobility.generic)[2]
+    rows, entries = instance.binding(), instance.linearise(mobility.generic)[2]
     stressed = instance.stressed(entries, rows) if mobility.redundant else rows & False
     result = Check(
         model=instance.model,

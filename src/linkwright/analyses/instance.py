@@ -15,7 +15,7 @@ from linkwright.system.function import Constants, Function
 from linkwright.system.programs import Closure
 from linkwright.system.settings import DYNAMIC, SOLVING
 from linkwright.system.sparse import Factors, scattered
-from linkwright.system.system import System
+from linkwright.system.system import CONSTRAINTS, System
 
 EPSILON = 2.3e-16
 DEPENDENT = 1e-6  # a smaller pivot counts as zero: a double root is found only to the square root of rounding
@@ -64,8 +64,13 @@ class Instance:
         self.values: dict[Expr, float] = values | {DYNAMIC: 1.0, SOLVING: 1.0}
         self.closure = system.cached(Closure)
         self.n, self.m = len(system.q), len(system.rows)
+        self.apart = np.zeros(self.m, np.bool_)  # the rows of contacts that assembly could not close with the rest
         self.tape = self.closure.function.bind(self.values)
         self.winding = system.cached(_winding), system.cached(_winding).bind(self.values)
+
+    def binding(self, *kinds: str, order: int | None = None) -> Flags:
+        """The mechanism's constraints, without contacts that cannot touch, and any rows of further kinds."""
+        return self.system.mask(*CONSTRAINTS, *kinds, order=order) & ~self.apart
 
     def set(self, settings: Iterable[tuple[Expr, float]]) -> None:
         self.values.update(settings)

@@ -19,7 +19,6 @@ from linkwright.kernel.layout import Flags, Floats
 from linkwright.model.model import Model
 from linkwright.system.flows import PathProgram
 from linkwright.system.settings import FORWARD, TIME_AT_ZERO, TIME_RATE
-from linkwright.system.system import CONSTRAINTS
 
 _NUDGE = 1e-6
 _NOISE = 3e-8
@@ -35,9 +34,9 @@ class Reach(NamedTuple):
 
 def reach_of(model: Model) -> Reach:
     instance, mobility = assemble(model).instance, mobility_of(model)
-    if not instance.system.mask(*CONSTRAINTS, order=1).any() or mobility.speeds in (0, mobility.positions):
+    if not instance.binding(order=1).any() or mobility.speeds in (0, mobility.positions):
         return Reach(mobility.speeds, np.zeros(instance.m, np.bool_))
-    state, found = wander(instance, mobility.generic, instance.system.mask(*CONSTRAINTS, order=0), 1), None
+    state, found = wander(instance, mobility.generic, instance.binding(order=0), 1), None
     stages, stride = _LEG * min(mobility.positions + 2, 12), 0.3
     for seed in range(6):
         if (trial := _measure(instance, state, mobility.positions, stages, stride, seed)) is None:
@@ -55,7 +54,7 @@ def reach_of(model: Model) -> Reach:
 
 def _measure(instance: Instance, start: Floats, positions: int, stages: int, stride: float, seed: int) -> Reach | None:
     system, random = instance.system, np.random.default_rng(seed)
-    rows = system.mask(*CONSTRAINTS)
+    rows = instance.binding()
     timed = bool(instance.linearise(start)[1][rows].any()) or any(
         ex.kinds_of(row.value) & ex.TIME for row, on in zip(system.rows, rows) if on
     )
@@ -84,7 +83,7 @@ def _measure(instance: Instance, start: Floats, positions: int, stages: int, str
         size * (np.bincount(J.rows, entries * v[J.columns], instance.m) + drifts * v[-1])
         for size, v in zip(sizes, reached)
     ]
-    broken = system.mask(*CONSTRAINTS, order=1) & (np.abs(rates).max(axis=0) > 0.3 * _NOISE)
+    broken = instance.binding(order=1) & (np.abs(rates).max(axis=0) > 0.3 * _NOISE)
     count = min(len(reached) - timed, positions)
     return Reach(count, broken, count == positions or sizes[len(reached) - 1] > 1e3 * _NOISE)
 
@@ -93,7 +92,7 @@ def _plan(
     instance: Instance, start: Floats, timed: bool, stages: int, stride: float, random: np.random.Generator
 ) -> tuple[list[Stage], Floats]:
     """A route in short stages, each steered by the coordinates that are best there, and the state at its end."""
-    rows, state, route = instance.system.mask(*CONSTRAINTS), start.copy(), []
+    rows, state, route = instance.binding(), start.copy(), []
     heading = np.zeros(instance.n + 1)
     for attempt in range(3 * stages):
         if attempt % _LEG == 0 or not heading.any():
@@ -121,7 +120,7 @@ def _steer(instance: Instance, state: Floats, stage: Stage) -> bool:
     settings = {FORWARD: 1.0, TIME_AT_ZERO: state[system.T][0], TIME_RATE: change[-1]}
     for j in np.flatnonzero(free):
         settings |= dict(zip(program.steering[j], (state[j], change[j])))
-    active = np.append(np.ones(len(program.indices), np.bool_), free)
+    active = np.append(~instance.apart[program.indices], free)
     stepper = Stepper(instance, program, settings, state, 0.0, active, PATH_TOLERANCE)
     steps, status = stepper.run(1.0, 30, 1.0)
     if status == k.DONE:

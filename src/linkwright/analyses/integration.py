@@ -9,7 +9,7 @@ from linkwright.algebra import vectors as vec
 from linkwright.analyses.implicit import MOST_COORDINATES, Implicit, looks_stiff
 from linkwright.analyses.launch import Launch
 from linkwright.analyses.path import crossed
-from linkwright.analyses.regime import Regime
+from linkwright.analyses.regime import Regime, no_consistent_contact
 from linkwright.analyses.stepper import CHATTER, Stepper, Steps
 from linkwright.analyses.trajectory import Origin, Stage, Trajectory
 from linkwright.analyses.undetermined import undetermined_friction
@@ -19,6 +19,7 @@ from linkwright.kernel import layout as k
 from linkwright.kernel.layout import Flags
 from linkwright.system.flows import MotionProgram
 from linkwright.system.settings import ALONG, DYNAMIC, SOLVING
+from linkwright.system.switching import Gap
 
 _CHUNK_CELLS = 400_000
 _TOO_SLOW = -2  # a status beside the stepper's
@@ -114,6 +115,8 @@ def _failure(launch: Launch, stepper: Stepper, status: int, rows: Flags) -> Anal
     stepper.store(state)
     when = f"At t = {instance.model.units.show(stepper.clock, dim.TIME, 9)}"
     fastest = instance.movers(np.nan_to_num(state[system.V]) + 1e-300, 0.3)
+    if status == CHATTER and stepper.failed and isinstance(stepper.failed.part, Gap):
+        return AnalysisError(f"{when}, {no_consistent_contact(stepper.failed.part)}.")
     rubbing = [friction.name for friction in system.forces.frictions if not friction.is_sign]
     if (
         rubbing

@@ -66,7 +66,11 @@ def _launch(model: Model, only: str | None) -> Launch:
     contacts = [gap for gap in system.cached(gaps) if not gap.is_stop and only is None]
     for gap in contacts:
         rows[[gap.row, *gap.others]] = not assembly.clear[gap.row]
-    if mobility.singular or instance.rank(entries, rows) < np.count_nonzero(rows) - mobility.redundant:
+    if (
+        mobility.singular
+        or instance.rank(entries, rows & ~instance.apart)
+        < np.count_nonzero(rows & ~instance.apart) - mobility.redundant
+    ):
         raise AnalysisError(
             "At t = 0 the mechanism is at a singular pose of "
             f"{listing(instance.parts(instance.stressed(entries, rows)))} "

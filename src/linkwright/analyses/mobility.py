@@ -12,7 +12,6 @@ from linkwright.errors import AnalysisError, listing
 from linkwright.kernel.layout import Flags, Floats
 from linkwright.model.model import Model
 from linkwright.system.sparse import scattered
-from linkwright.system.system import CONSTRAINTS
 
 
 @dataclass(frozen=True)
@@ -36,7 +35,7 @@ def mobility_of(model: Model) -> Mobility:
 def _mobility(model: Model) -> Mobility:
     assembly = assemble(model)
     instance, system, n = assembly.instance, assembly.instance.system, assembly.instance.n
-    closed, every = system.mask(*CONSTRAINTS, order=0), system.mask(*CONSTRAINTS)
+    closed, every = instance.binding(order=0), instance.binding()
     generic, entries = assembly.touching, instance.linearise(assembly.touching)[2]
     rank = start_rank = instance.rank(entries, every)
     positions, shaky = n - int(np.count_nonzero(closed)), False
@@ -108,7 +107,7 @@ def _idle_spins(instance: Instance, state: Floats, entries: Floats) -> Flags:
     on_unit = idle[J.rows] & np.array([q.data[0] == "body" for q in system.q])[J.columns]
     motion, owner = np.zeros(instance.n), np.full(instance.n, -1)
     motion[J.columns[on_unit]], owner[J.columns[on_unit]] = entries[on_unit], J.rows[on_unit]
-    felt = (owner[J.columns] >= 0) & system.mask(*CONSTRAINTS, "drive")[J.rows]
+    felt = (owner[J.columns] >= 0) & instance.binding("drive")[J.rows]
     pairs, place = np.unique(owner[J.columns[felt]] * instance.m + J.rows[felt], return_inverse=True)
     rates = np.bincount(place, (entries * motion[J.columns])[felt])
     idle[pairs[abs(rates) > DEPENDENT] // instance.m] = False
@@ -131,7 +130,7 @@ def nearly_mobile(model: Model) -> str:
 def _misfit_of_a_near_freedom(model: Model, loose: float) -> tuple[float, Flags] | None:
     assembly, mobility = assemble(model), mobility_of(model)
     instance, state = assembly.instance, mobility.generic
-    rows, entries = instance.system.mask(*CONSTRAINTS, order=0), instance.linearise(mobility.generic)[2]
+    rows, entries = instance.binding(order=0), instance.linearise(mobility.generic)[2]
     if instance.rank(entries, rows, loose) >= instance.n - mobility.positions:
         return None
     binding, kept = instance.stressed(entries, rows, loose), instance.JT.pivots()[1]
@@ -158,9 +157,9 @@ def check_drives(model: Model, every_freedom: bool) -> None:
         raise AnalysisError(f"Too many drives ({listing(drives)}): the mechanism {has}. {advice}")
     if len(drives) == 1 and (free == 1 or not every_freedom):
         return
-    rows = system.mask(*CONSTRAINTS) | mobility.idle
+    rows = instance.binding() | mobility.idle
     entries = (
-        instance.linearise(wander(instance, mobility.generic, system.mask(*CONSTRAINTS, order=0), 5))[2]
+        instance.linearise(wander(instance, mobility.generic, instance.binding(order=0), 5))[2]
         if drives
         else instance.linearise(mobility.generic)[2]
     )

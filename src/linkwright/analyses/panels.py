@@ -236,7 +236,7 @@ def _refine(coarse: Panels, keys: Sequence[Key]) -> Panels:
     finished, wanted = [], np.ones(len(keys), np.bool_)
     for level in range(LEVELS + 1):
         # A column that is rough in very many places shows noise, not shape, and must not use up the others' splits.
-        wanted &= (np.count_nonzero(~smooth, axis=1) < 500 + 4 * len(coarse.step)) & (level < LEVELS)
+        wanted &= (np.count_nonzero(~smooth, axis=1) < 300 + len(coarse.step)) & (level < LEVELS)
         rough = ~smooth[wanted].all(axis=0)
         finished.append(
             (step[~rough], ends[~rough], np.full(np.count_nonzero(~rough), level), values[:, ~rough], smooth[:, ~rough])

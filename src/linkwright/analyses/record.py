@@ -1,5 +1,6 @@
 """What an analysis leaves behind, from which a result works out its columns, summary and events when asked."""
 
+import math
 from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 from typing import NamedTuple
@@ -89,7 +90,8 @@ class Record:
         return sorted([*self.found.events, *self._named_events()], key=lambda event: event["at"])
 
     def efficiency(self) -> float | None:
-        if not self.instance.system.forces.rubs:
+        efforts = [f"{name}.effort" for name in self.instance.mechanism.drives]
+        if not self.instance.system.forces.rubs or any(math.isnan(each.mean) for each in self.statistics(efforts)):
             return None
         given, taken = self.statistics(self.instance.system.quantities.work_in_and_out)
         return max(taken.mean, 0.0) / given.mean if given.mean > 0 else None

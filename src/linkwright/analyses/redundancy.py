@@ -9,7 +9,6 @@ from linkwright.analyses.instance import Instance
 from linkwright.kernel.layout import Floats
 from linkwright.model.parts import GROUND
 from linkwright.results.check import OpenReaction
-from linkwright.system.system import CONSTRAINTS
 
 _MOST = 6
 
@@ -17,7 +16,7 @@ _MOST = 6
 def open_reactions(instance: Instance, state: Floats) -> list[OpenReaction]:
     """One for each self-stress, up to six: a component of it which, if freed, would remove it."""
     system, entries = instance.system, instance.linearise(state)[2]
-    rows = system.mask(*CONSTRAINTS)
+    rows = instance.binding()
     instance.rank(entries, rows)
     dependent = np.flatnonzero(rows & ~instance.JT.pivots()[1])[:24]
     stresses = np.array([instance.JT.null_vector((np.arange(instance.m) == i).astype(float)) for i in dependent])

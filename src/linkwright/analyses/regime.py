@@ -32,6 +32,13 @@ _TOUCHING = 1e-10  # in sizes of the mechanism
 _LAST_BOUNCE = 1e-12  # one that would rise less than this is not made
 
 
+def no_consistent_contact(gap: Gap) -> str:
+    return (
+        f"the contact {gap.name} has no consistent motion: gripping, it would have to pull, and let go, it would sink "
+        'in. Let it slip, as a "contact" with less friction, or set holds = true'
+    )
+
+
 class Regime:
     def __init__(self, launch: Launch, stepper: Stepper, program: MotionProgram, base: Stage, duration: float) -> None:
         self.launch, self.stepper, self.program, self.base = launch, stepper, program, base
@@ -132,11 +139,7 @@ class Regime:
         releases = self._releases.setdefault(gap, deque(maxlen=40))
         releases.append(self.stepper.clock)
         if len(releases) == releases.maxlen and releases[-1] - releases[0] < 1e-3 / self.speed:
-            raise self._refusal(
-                f"the contact {gap.name} has no consistent motion: gripping, it would have to pull, and let go, "
-                "it would sink in. "
-                'Let it slip, as a "contact" with less friction, or set holds = true'
-            )
+            raise self._refusal(no_consistent_contact(gap))
 
     def _stop(self, friction: Friction) -> None:
         """A slip has come to zero. It sticks if it can, or else turns round. A typed sign tries turning round first."""
