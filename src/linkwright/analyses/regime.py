@@ -226,8 +226,9 @@ class Regime:
             names := [each.name for each in still if shared[list(each.rows)].any()]
         ):
             raise self._refusal(
-                f"the friction at {listing([friction.name, *names])} is needed to hold one and the same motion. When contacts on a "
-                "plane break away together is not worked out. Give friction to one contact, or model the motion in the plane"
+                f"the friction at {listing([friction.name, *names])} is needed to hold one and the same motion. "
+                "When contacts on a plane break away together is not worked out. "
+                "Give friction to one contact, or model the motion in the plane"
             )
 
     def _impact(self, struck: Gap) -> None:
