@@ -175,12 +175,12 @@ def _one_row(start: Linearisation, linear: Linearisation, steady: bool) -> Motio
         state, series = linear.state, np.zeros((1, instance.n + 1, 5))
         series[0, :-1, :3], series[0, -1, 1] = np.column_stack([state[system.Q], state[system.V], accelerations / 2]), 1
         stage = Stage(instance.values, np.append(linear.bounds.rows, np.ones(len(system.forces.readings), np.bool_)))
-        ends, origin = np.array([0.0, 1e-9 / linear.pace]), Origin(0, 0.0, state[system.ANGLES])
+        ends, origin = np.array([0.0, (1e-9 if steady else 1.0) / linear.pace]), Origin(0, 0.0, state[system.ANGLES])
         redundant = len(linear.kept) < int(linear.bounds.rows.sum())
         return Trajectory(instance, series, ends[None], ends, [], origin, [stage], 1e-15, redundant)
 
     # At rest, rate(a, b) is read along the acceleration: so a single freedom gets one that is too small to matter.
-    faint = 1e-80 * linear.changes[system.Q, 0] * (linear.speeds == 1)
+    faint = 1e-19 * linear.pace**2 * linear.changes[system.Q, 0] * (linear.speeds == 1)
     trajectory = standing(linear, linear.state[system.A] if steady else faint)
     trajectory.start = standing(start, start.state[system.A]), 0.0
     rows = Rows(trajectory, np.zeros(1, np.int64), np.zeros(1), slice(None))

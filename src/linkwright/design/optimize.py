@@ -188,15 +188,32 @@ class _Search:
             options={"maxiter": 60 + 10 * len(origin), "ftol": 1e-10},
         )
 
+    def feel_around(self) -> None:
+        """Along a ridge, where two extremes tie, every slope misleads. A simplex needs none."""
+
+        def penalised(x: Floats) -> float:
+            misfit, value = self.problem.rank(self._visit(x))
+            return value + 1e3 * misfit
+
+        size = len(self.best)
+        simplex = self.best + 0.02 * np.vstack([np.zeros(size), np.diag(np.where(self.best > 0.5, -1.0, 1.0))])
+        options = {"initial_simplex": simplex, "maxfev": 40 * size, "xatol": 1e-7, "fatol": 1e-10}
+        scipy_minimize(penalised, self.best, method="Nelder-Mead", bounds=[(0.0, 1.0)] * size, options=options)
+
 
 def _search(problem: _Problem, start: Floats) -> tuple[tuple[float, float], Floats, bool]:
-    """Descend until that gains nothing. Starting afresh frees SLSQP from a corner at which it has stalled."""
+    """Descend until that gains nothing. A simplex frees SLSQP from a corner at which it has stalled."""
     search = _Search(problem, start)
     for _ in range(8):
         misfit, value = search.best_rank
+
+        def gained(misfit: float = misfit, value: float = value) -> bool:
+            return misfit - search.best_rank[0] > 1e-3 * misfit or value - search.best_rank[1] > 1e-7 * abs(value)
+
         search.descend()
-        gained = misfit - search.best_rank[0] > 1e-3 * misfit or value - search.best_rank[1] > 1e-7 * abs(value)
-        if not gained or search.is_cancelled:
+        if not gained() and not search.is_cancelled:
+            search.feel_around()
+        if not gained() or search.is_cancelled:
             return search.best_rank, search.best, True
     return search.best_rank, search.best, False
 

@@ -100,8 +100,10 @@ def balance(
     out, b, x, mix = work[0], work[1], work[2], work[3]
     slots = tape.slots
     for r in range(states.shape[1]):
+        rounding = 0.0
         for i in range(len(reads)):
             slots[reads[i, 0]] = states[reads[i, 1], r]
+            rounding = max(rounding, 1e-14 * abs(states[reads[i, 1], r]))
         for j in range(m):
             slots[j + 1] = 0.0
         rank, load, left, change = 0, 1e-300, 0.0, 0.0
@@ -123,7 +125,7 @@ def balance(
                 slots[j + 1] -= x[j]
                 change += abs(x[j])
                 size += abs(slots[j + 1])
-            change = change / size if size > 0 and tolerances[2] > 1 else 0.0
+            change = change / size if change > rounding and tolerances[2] > 1 else 0.0
             if change < 1e-13:
                 break
         misfit[r] = left / load if change < 1e-9 else math.inf

@@ -84,6 +84,7 @@ def solve_stage(flow: Flow, A: Matrix, rank: int, stage: int) -> float:
     change, size, share = 0.0, 0.0, 1 / gain[depth]
     for j in range(flow.options[k.COORDINATES]):
         W[j + 1, stage + depth] -= x[j] * share
+        size += abs(W[j + 1, stage + depth])  # in free fall the forces are only rounding, beside the accelerations
     if stage >= 0:
         for j in range(flow.options[k.COORDINATES], flow.options[k.UNKNOWNS]):
             W[j + 1, stage] -= x[j]

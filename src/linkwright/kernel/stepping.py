@@ -58,6 +58,8 @@ def expand(flow: Flow, pose: Tape, out: Floats, A: Matrix, active: Floats, order
     n, depth, m = options[k.COORDINATES], options[k.DEPTH], len(flow.rows)
     rounding = 2.3e-16 * max(flow.state[k.ROUNDING], largest(W, n, 0))
     rank, misfit, correction = 0, 0.0, math.inf
+    for j in range(n + 1, options[k.UNKNOWNS] + 1):  # with no forces yet, friction cannot spoil the projection's matrix
+        W[j, 0] = 0.0
     for _ in range(8):  # Newton's method; the last factorisation is the one that the series uses
         rank = linearise(flow, pose, out, A, active)
         if rank < 0:
@@ -82,7 +84,7 @@ def expand(flow: Flow, pose: Tape, out: Floats, A: Matrix, active: Floats, order
     if not misfit < max(1e-8, 1e4 * rounding):
         return -k.INCONSISTENT
     for j in range(1, options[k.UNKNOWNS] + 1):
-        for i in range(depth if j <= n else options[k.NONLINEAR], W.shape[1]):
+        for i in range(depth if j <= n else 1, W.shape[1]):
             W[j, i] = 0.0
     for slot in flow.cleared:
         for i in range(1, W.shape[1]):
