@@ -125,3 +125,37 @@ def test_a_rope_goes_slack_and_the_bob_flies_to_the_lowest_point():
     """
     times = {event["kind"]: event["at"] for event in run_of(text, 2).events}
     assert times["impact"] - times["lift-off"] == approx(math.sqrt(6 / G))
+
+
+@pytest.mark.parametrize(("mu", "restitution"), [(0.2, 0.7), (1.5, 0)])
+def test_a_tossed_box_comes_to_rest_on_a_side_and_its_energy_is_accounted_for(mu, restitution):
+    corner = dict(type="contact", bodies=["ground", "box"], through=[0, 0], normal=[0, 1], restitution=restitution)
+    model = lw.Model(
+        gravity=[0, -G],
+        points={"A": [0, 1], "B": [0.6, 1], "C": [0.6, 1.4], "D": [0, 1.4]},
+        bodies={"box": {"points": list("ABCD"), "mass": 2, "center": [0.3, 1.2], "inertia": 0.0866}},
+        joints={f"at_{point}": corner | {"at": point, "friction": mu} for point in "ABCD"},
+        start={"box.angle": "30 deg", "A.y": 1, "box.omega": "2 rad/s", "A.vx": 1},
+    )
+    run = lw.simulate(model, duration=8)
+    heights = sorted(run[f"{point}.y"][-1] for point in "ABCD")
+    assert heights in (approx([0, 0, 0.4, 0.4], abs=1e-9), approx([0, 0, 0.6, 0.6], abs=1e-9))
+    assert run["energy"][-1] == approx(G * heights[-1])
+    assert run.accuracy["energy"] < 1e-6
+
+
+def test_a_puck_breaks_away_under_a_force_that_turns():
+    run = run_of(
+        'gravity = [0, 0, -9.81]\nloads.pull = { at = "P", force = ["5*t*cos(t)", "5*t*sin(t)", 0] }' + PUCK, 2
+    )
+    assert changes(run) == [("slip", "floor", 0.8 * G / 5)]
+
+
+def test_two_rods_on_a_rough_pin_fall_as_one():
+    text = """
+    gravity = [0, -9.81]
+    points = { A = [0, 0], K = [0.3, 0.8], B = [0.6, 0] }
+    bodies = { left = { points = ["A", "K"], mass = 2 }, right = { points = ["K", "B"], mass = 1 } }
+    joints.knee = { type = "revolute", bodies = ["left", "right"], at = "K", radius = 0.02, friction = 0.2 }"""
+    run = run_of(text, 1)
+    assert [run["A.y"][0], run["B.y"][0], run["B.x"][0]] == approx([-G / 2, -G / 2, 0.6])
