@@ -77,7 +77,7 @@ class Instance:
         self.tape = self.closure.function.bind(self.values)
 
     def constants(self, scalars: Sequence[Scalar]) -> Floats:
-        return self.system.cached(_constants, tuple(scalars)).bind(self.values)
+        return self.system.cached(_constants, tuple(scalars)).bind(self.values).copy()
 
     def compiled(self, roots: Sequence[Scalar]) -> Function:
         return self.system.cached(_compile, tuple(roots))

@@ -219,7 +219,7 @@ def _turns(trajectory: Trajectory, low: float, high: float, node: Expr) -> tuple
 
 
 def _at_nodes(trajectory: Trajectory, step: Integers, ends: Floats) -> Sample:
-    return Sample(trajectory, np.repeat(step, len(NODES)), (ends @ _TO_NODES).ravel())
+    return Sample(trajectory, np.repeat(step, len(NODES)), (ends @ _TO_NODES).ravel(), generic=True)
 
 
 def _smooth(trajectory: Trajectory, step: Integers, values: Floats, noise: Floats, level: int) -> Flags:

@@ -50,8 +50,9 @@ def columns_of(instance: Instance, keys: Sequence[Key]) -> Columns:
 class Sample:
     """States at some places. Angles and forces are worked out when a column first needs them."""
 
-    def __init__(self, trajectory: Trajectory, step: Integers, s: Floats) -> None:
-        self.trajectory, self.step, self.s = trajectory, step, s
+    def __init__(self, trajectory: Trajectory, step: Integers, s: Floats, generic: bool = False) -> None:
+        """`generic` places, such as a panel's nodes, were not chosen by anyone, and so lie on no pole."""
+        self.trajectory, self.step, self.s, self.generic = trajectory, step, s, generic
         self.instance, self.system = trajectory.instance, trajectory.instance.system
         self.states = trajectory.states(step, s)
         self._filled: set[str] = set()
@@ -157,7 +158,7 @@ class Sample:
             inputs = self._inputs(columns)
             values = self._run(columns, inputs)
             undetermined = self._undetermined(columns, inputs, values)
-            if columns.divides:  # on a pole, a quotient is only the reciprocal of rounding
+            if columns.divides and not self.generic:  # on a pole, a quotient is only the reciprocal of rounding
                 nearby = abs(self._stirred(columns, inputs)[1:]).max(axis=0)
                 values[(abs(values) > 1e5 * nearby) & (nearby > 0)] = np.nan
             if columns.reads_forces and self.unbalanced.any():

@@ -72,7 +72,7 @@ def choose(model: Model, names: Iterable[str], where: str) -> tuple[Model, tuple
 
 
 def changed(model: Model, parameters: Sequence[Parameter], values: Iterable[float]) -> Model:
-    return model.with_parameters(**{p.name: p.exactly(float(value)) for p, value in zip(parameters, values)})
+    return model.with_values({p.name: float(value) for p, value in zip(parameters, values)})
 
 
 def typical_size(parameter: Parameter, span: float) -> float:

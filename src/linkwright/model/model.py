@@ -124,10 +124,23 @@ class Model:
                 name in leaves and not isinstance(value, ex.Expr) and (old.typed or (new.is_bare and new.plain))
             )
             values[name] = ex.value_of(value)
-        model = Model.__new__(Model)
-        model.__dict__.update(self.__dict__, _changes=self._changes | texts, _derived={})
-        model.values = tuple(values[name] for name in leaves)
+        model = self._with(values, texts)
         return model if same_structure else model.rebuilt()
+
+    def with_values(self, values: Mapping[str, float]) -> Model:
+        """The same for numbers, as `parameters` gives them, without reading any text."""
+        named, leaves = self.mechanism.parameters, self.mechanism.leaves
+        units = {name: named[name].dimension.unit if name in named else "" for name in values}
+        texts = {name: f"{value!r} {units[name]}" if units[name] else value for name, value in values.items()}
+        if not all(name in leaves and abs(value) < 1e100 for name, value in values.items()):
+            return self.with_parameters(**texts)
+        return self._with(dict(zip(leaves, self.values)) | dict(values), texts)
+
+    def _with(self, values: Mapping[str, float], texts: Mapping[str, Any]) -> Model:
+        model = Model.__new__(Model)
+        model.__dict__.update(self.__dict__, _changes=self._changes | dict(texts), _derived={})
+        model.values = tuple(values[name] for name in self.mechanism.leaves)
+        return model
 
     def rebuilt(self) -> Model:
         """The same model, with its structure chosen afresh for its parameters' values."""

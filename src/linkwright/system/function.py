@@ -24,16 +24,21 @@ class Constants:
         if len(self._places):
             self._function = Function([scalars[i] for i in self._places], varying=ex.PARAMETER | ex.SETTING)
             self._leaves = [(node, slot) for node, slot in self._function.inputs.items() if node.op == "leaf"]
+            self._blank = self._function.bind({})
+        self._last: tuple[list[float], Floats] = [], self._numbers
 
     def bind(self, values: Values) -> Floats:
+        """The numbers. They may be shared with other calls, so they are not to be changed."""
         if self._function is None:
             return self._numbers
-        tape, out = self._function.bind({}), np.empty(len(self._places))
-        for node, slot in self._leaves:
-            tape.slots[slot] = values.get(node, 0.0)
-        run(tape, out)
-        numbers = self._numbers.copy()
-        numbers[self._places] = out
+        inputs, (known, numbers) = [values.get(node, 0.0) for node, _ in self._leaves], self._last
+        if inputs != known or not inputs:
+            slots, out, numbers = self._blank.slots.copy(), np.empty(len(self._places)), self._numbers.copy()
+            for (_, slot), value in zip(self._leaves, inputs):
+                slots[slot] = value
+            run(Tape(*self._blank[:3], slots, self._blank.results), out)
+            numbers[self._places] = out
+            self._last = inputs, numbers
         return numbers
 
 
