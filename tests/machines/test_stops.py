@@ -137,3 +137,19 @@ def test_a_beam_on_three_supports_rests_and_their_shares_are_open():
     assert [run[f"{point}.y"][0] for point in "ABC"] == approx([0, 0, 0], abs=1e-9)
     assert np.isnan(run["b.effort"][0]) and run["a.effort + b.effort + c.effort"] == approx(3 * G)
     assert run.accuracy["energy"] < 1e-8
+
+
+def test_no_impact_gives_energy():
+    """With friction, Newton's law alone would give this rough hinge 0.4 J in one of its blows."""
+    text = """
+    gravity=[0,-9.81]
+    points={A=[0,0],K=[0.3,0.8],B=[0.95,0]}
+    bodies={l={points=["A","K"],mass=2},r={points=["K","B"],mass=1}}
+    joints.k={type="revolute",bodies=["l","r"],at="K",radius=0.02,friction=0.2}
+    stops.k0={on="K.y",min=0.1,restitution=0.7}
+    start={"A.y"=0.3,"B.y"=0.4}
+    joints.cA={type="contact",bodies=["ground","l"],through=[0,0],normal=[0,1],at="A",friction=0.6,restitution=0.7}
+    joints.cB={type="contact",bodies=["ground","r"],through=[0,0],normal=[0,1],at="B",friction=0.6,restitution=0.7}
+    """
+    run = lw.simulate(model(text), duration=3, steps=3000)
+    assert np.diff(run["energy"]).max() < 1e-8 and run.accuracy["energy"] < 1e-5

@@ -61,31 +61,45 @@ def collide(
         for f in frictions
     ]
     rigid, speed = np.diag(G) < 1e-12 * (J * J).sum(axis=1), abs(before).max()
-    impulses = np.zeros(len(chosen))
-    for _ in range(1000):  # one group of rows at a time (projected Gauss-Seidel)
-        largest = 0.0
-        for number, part in enumerate(map(slice, ends, ends[1:])):
-            if rigid[part].all():
-                continue
-            rates, stiffness = before[part] + G[part] @ impulses, np.trace(G[part, part])
-            wanted = impulses[part] - rates / stiffness
-            if len(rates) > 1 and number < 2 * len(gaps):
-                wanted = impulses[part] - np.linalg.lstsq(G[part, part], rates, rcond=1e-12)[0]
-            if number < len(gaps):
-                wanted = np.maximum(wanted + rebound[number] / stiffness, 0.0)
-            elif number < 2 * len(gaps):  # a rolling contact grips if it is pressed
-                wanted *= impulses[number - len(gaps)] > 0
-            elif (size := np.linalg.norm(wanted)) > (most := np.linalg.norm(bounds[number - 2 * len(gaps)] @ impulses)):
-                wanted *= most / size
-            largest = max(largest, abs(wanted - impulses[part]).max() * stiffness)
-            impulses[part] = wanted
-        if largest <= 1e-14 * speed:
-            break
+
+    def blow(share: float) -> tuple[Floats, float]:
+        """The impulses for a share of the rebound, and the energy that they take."""
+        impulses = np.zeros(len(chosen))
+        for _ in range(1000):  # one group of rows at a time (projected Gauss-Seidel)
+            largest = 0.0
+            for number, part in enumerate(map(slice, ends, ends[1:])):
+                if rigid[part].all():
+                    continue
+                rates, stiffness = before[part] + G[part] @ impulses, np.trace(G[part, part])
+                wanted = impulses[part] - rates / stiffness
+                if len(rates) > 1 and number < 2 * len(gaps):
+                    wanted = impulses[part] - np.linalg.lstsq(G[part, part], rates, rcond=1e-12)[0]
+                if number < len(gaps):
+                    wanted = np.maximum(wanted + share * rebound[number] / stiffness, 0.0)
+                elif number < 2 * len(gaps):  # a rolling contact grips if it is pressed
+                    wanted *= impulses[number - len(gaps)] > 0
+                elif (size := np.linalg.norm(wanted)) > (
+                    most := np.linalg.norm(bounds[number - 2 * len(gaps)] @ impulses)
+                ):
+                    wanted *= most / size
+                largest = max(largest, abs(wanted - impulses[part]).max() * stiffness)
+                impulses[part] = wanted
+            if largest <= 1e-14 * speed:
+                break
+        return impulses, -system.forces.unit * float(impulses @ (before + 0.5 * G @ impulses))
+
+    impulses, lost = blow(1.0)
+    if lost < -1e-12 * system.forces.unit * speed * abs(impulses).max():
+        # With friction, Newton's law can give energy. Bounce only as much as gives none.
+        low, high = 0.0, 1.0
+        for _ in range(30):
+            middle = 0.5 * (low + high)
+            low, high = (middle, high) if blow(middle)[1] >= 0 else (low, middle)
+        impulses, lost = blow(low)
     after = (before + G @ impulses)[: len(gaps)]
     if after.min() < -1e-6 * speed - 1e-9 * abs(state[system.V]).max():
         raise AnalysisError(
             f"the mechanism is driven or jammed into {gaps[int(after.argmin())].name}, and cannot give way. "
             "Keep the drive short of it"
         )
-    lost = -system.forces.unit * float(impulses @ (before + 0.5 * G @ impulses))
     return state[system.V] + responses[:n] @ impulses, lost

@@ -46,7 +46,7 @@ class Leg:
                 raise AnalysisError(
                     f"That is too far to sweep: it takes over {most:,} series steps. Ask for a nearer value."
                 )
-            steps, status = stepper.run(clock, min(48 + self.count, 4096), max(4.0, abs(clock - self.start) / 50))
+            steps, status = stepper.run(clock, min(96 + self.count, 4096), max(4.0, abs(clock - self.start) / 50))
             self.chunks.append(steps)
             self.count += len(steps.table)
             if status not in (k.DONE, k.FULL):

@@ -149,16 +149,19 @@ class Regime:
         when, tries = self._stopped.get(friction, (None, 0))
         tries = tries + 1 if when == self.stepper.clock else 0
         self._stopped[friction] = self.stepper.clock, tries
-        # At one instant, each try takes the next way out. A joint with poor leverage would need a force to hold the
-        # linkage that wedges the other joints, so one that has stopped with it and has more leverage holds instead.
         stopped = [
-            f
-            for f in self.frictions
-            if f is friction or (self.sliding[f] and self._is_still(f) and self._holds(f, friction))
+            other
+            for other in self.frictions
+            if other is friction or (self.sliding[other] and self._is_still(other) and self._holds(other, friction))
         ]
-        ranked = sorted(stopped, key=self._leverage, reverse=True) if len(stopped) > 1 else stopped
-        holders = [friction, None, *ranked[1:]] if ranked[0] is friction and not friction.is_sign else [None, *ranked]
-        if (holder := holders[tries % len(holders)]) and self._stick(holder):
+        leverage = {other: self._leverage(other) if len(stopped) > 1 else 1.0 for other in stopped}
+        best = max(stopped, key=leverage.__getitem__)
+        # A joint with poor leverage would need a force to hold the linkage that wedges the other joints. So it turns
+        # round, and if that fails too, the best of those that stopped with it holds.
+        ways = [None, best] if friction.is_sign or leverage[friction] < 0.2 * leverage[best] else [friction]
+        if tries > 5:  # the changes are going round in a circle, so break it
+            ways, tries = [None, *stopped], int(1e3 * abs(scattered(1, tries)[0]))
+        if (holder := ways[tries % len(ways)]) and self._stick(holder):
             return
         self.sliding[friction] *= -1
 

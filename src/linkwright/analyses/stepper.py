@@ -19,7 +19,7 @@ from linkwright.system.flows import FlowProgram
 from linkwright.system.sparse import scattered, with_more_room
 from linkwright.system.switching import Guard, Switch
 
-PATH_TOLERANCE = 1e-14
+PATH_TOLERANCE, PATH_ORDER = 1e-14, 23
 CHATTER = -1  # a status beside the kernel's: a switch that turns back at once, whichever way it is set
 
 
@@ -67,7 +67,7 @@ class Stepper:
             found = program.switch_values.at(program.switch_values.bind(self.values), state)
             for switch, value in zip(program.switches, found.tolist()):
                 self.values[switch.setting] = (value or 1.0) if switch.node.op == "sign" else value
-        self.W = W = np.zeros((program.size, order_for(tolerance) + 1))
+        self.W = W = np.zeros((program.size, (order_for(tolerance) if program.depth == 2 else PATH_ORDER) + 1))
         self.clock_slot = slot = coordinates if program.depth == 1 else unknowns + 1
         W[0, 0], W[slot, 0], W[slot, 1] = 1.0, clock, 1.0
         self.angle_slots = slice(carried + 1 - len(program.angles), carried + 1)
@@ -147,7 +147,7 @@ class Stepper:
                 if self.on_guard or guard.change or isinstance(guard.part, Switch):
                     if numbers[k.DIRECTION] * (self.clock - end) >= -1e-14 * abs(end) and count:
                         status = k.DONE
-                    elif idle > 20 + 8 * len(self.program.guards):
+                    elif idle > 20 + 30 * len(self.program.guards):
                         status = CHATTER
                     else:
                         try:

@@ -1,5 +1,6 @@
 """The `linkwright` command. A module holds each family of commands, and imports its analyses only when it runs."""
 
+import gc
 import io
 import sys
 
@@ -22,6 +23,7 @@ for module in (motion, modes, screws, equations, pages, pictures, design, catalo
 
 
 def main() -> None:
+    gc.set_threshold(100_000)  # imports and a model's equations are many small objects, and none of them garbage
     if isinstance(sys.stdout, io.TextIOWrapper):  # a name that the terminal cannot encode must not end the run
         sys.stdout.reconfigure(errors="replace")
     try:

@@ -11,6 +11,7 @@ from typing import Any, TypeVar, cast
 import numba
 import platformdirs
 from numba.core import event
+from numba.core.caching import FunctionCache
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -42,6 +43,14 @@ class _Announcer(event.Listener):
         """Nothing is said at the end."""
 
 
+class _Cache(FunctionCache):
+    """Numba's cache, less the import of all that Numba can compile. That takes 0.7 s, and loading needs none of it."""
+
+    def load_overload(self, signature: Any, target_context: Any) -> Any:
+        with self._guard_against_spurious_io_errors():
+            return self._load_overload(signature, target_context)
+
+
 event.register("numba:compile", _Announcer())
 _FOLDER = _cache_folder()
 # Without Numba's runtime there is no reference counting, which would cost more than a small model's arithmetic.
@@ -53,7 +62,9 @@ def entry(function: F) -> F:
     """Compile a function that Python calls. It releases the GIL."""
     usual, numba.config.CACHE_DIR = numba.config.CACHE_DIR, _FOLDER  # type: ignore[attr-defined]
     try:
-        return cast(F, numba.njit(cache=True, nogil=True, **_OPTIONS)(function))
+        compiled: Any = numba.njit(nogil=True, **_OPTIONS)(function)
+        compiled._cache = _Cache(function)
+        return cast(F, compiled)
     finally:
         numba.config.CACHE_DIR = usual  # type: ignore[attr-defined]
 
