@@ -81,11 +81,14 @@ def _poles(trajectory: Trajectory, low: float, high: float, key: str) -> Iterato
         np.diff(fitted.clock(poles, np.zeros(len(poles)))[0], prepend=-np.inf)
         > 1e-6 * np.diff(trajectory.clocks).mean()
     )
+    last = -np.inf
     for panel in poles[apart]:  # the column's reciprocal passes smoothly through zero there
         step, middle = int(fitted.step[panel]), float(fitted.ends[panel].mean())
         s = middle + 1e-4 * np.diff(trajectory.ends[step]) * _AROUND
         root = zero_between(s, 1 / Sample(trajectory, np.full(len(s), step), s).values([key])[0])
-        yield _clock(trajectory, step, middle if root is None else root)
+        clock = _clock(trajectory, step, middle if root is None else root)
+        if clock - last > 1e-4 * np.diff(trajectory.clocks)[step]:  # rounding can scatter one pole over several panels
+            yield (last := clock)
 
 
 def _change_point(trajectory: Trajectory, special: Special) -> float | None:

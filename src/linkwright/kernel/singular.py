@@ -49,7 +49,8 @@ def probe(flow: Flow, pose: Tape, out: Floats, A: Matrix, rank: int, s: float) -
             r[i] /= growth
         real = ratio if misfit < 0.5 * growth else 0.0
         if iteration:
-            size = max(size, growth)
+            # For a complex pair the growth swings from one pass to the next, and only its mean over two tells.
+            size = max(size, math.sqrt(growth * last), growth if real else 0.0)
             if size < 0.25 * LARGEST_CHANGE or abs(abs(real) - last) < 1e-3 * last:  # far from any, or settled
                 break
         last = growth
