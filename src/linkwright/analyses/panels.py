@@ -25,9 +25,8 @@ _ON_GRID = chebyshev.chebvander(GRID, len(NODES) - 1).T
 _NEAREST_NODE = abs(GRID[:, None] - NODES).argmin(axis=1)
 _SLOPE = np.pad(chebyshev.chebder(np.eye(len(NODES))), ((0, 1), (0, 0))).T
 LEVELS = 12  # of splitting in four; a jump, kink or pole is then within 6e-8 of a step
-_GROUP = 16  # columns that are refined together
+_GROUP = 16  # columns that are always refined together
 _SWITCHES = 200  # that panels are cut at; further ones are found by splitting
-_CELLS = 4_000_000
 
 
 def basis(x: Floats) -> Floats:
@@ -143,7 +142,7 @@ def fit(trajectory: Trajectory, low: float, high: float, keys: Sequence[Key]) ->
         return step, ends, _at_nodes(trajectory, step, ends)
 
     step, ends, sample = trajectory.remember((low, high, switches), first_nodes)
-    width = max(_GROUP, _CELLS // len(sample.s))
+    width = max(_GROUP, _room(trajectory) // (10 * len(sample.s)))
     for offset in range(0, len(keys), width):
         batch = keys[offset : offset + width]
         values = sample.values(batch).reshape(len(batch), len(step), -1)
@@ -152,11 +151,19 @@ def fit(trajectory: Trajectory, low: float, high: float, keys: Sequence[Key]) ->
         noise = max(1e-12, 10 * trajectory.tolerance) * np.where(np.isfinite(typical), typical, 0.0)
         smooth = _smooth(trajectory, step, values, noise[:, None], 0)
         easy = np.asarray(smooth.all(axis=1))
-        hard = (~easy).nonzero()[0]
-        for group in (easy.nonzero()[0], *(hard[start : start + _GROUP] for start in range(0, len(hard), _GROUP))):
-            if len(group):
-                coarse = Panels(trajectory, step, ends, 0 * step, values[group], smooth[group], noise[group])
-                yield offset + group, coarse if easy[group[0]] else _refine(coarse, [batch[i] for i in group])
+        groups = [group for group in (easy.nonzero()[0], (~easy).nonzero()[0]) if len(group)]
+        while groups:
+            group = groups.pop()
+            coarse = Panels(trajectory, step, ends, 0 * step, values[group], smooth[group], noise[group])
+            if (fitted := coarse if easy[group[0]] else _refine(coarse, [batch[i] for i in group])) is None:
+                groups += np.array_split(group, 4)
+            else:
+                yield offset + group, fitted
+
+
+def _room(trajectory: Trajectory) -> int:
+    """How many values to hold at once. It grows with the model, so that the number of groups does not."""
+    return 20_000_000 + 2500 * trajectory.instance.system.state_size
 
 
 def fit_one(trajectory: Trajectory, low: float, high: float, key: Key) -> Panels:
@@ -231,7 +238,8 @@ def _smooth(trajectory: Trajectory, step: Integers, values: Floats, noise: Float
     return (tail <= noise + relative * abs(values).max(axis=2)) | np.isnan(values).all(axis=2)
 
 
-def _refine(coarse: Panels, keys: Sequence[Key]) -> Panels:
+def _refine(coarse: Panels, keys: Sequence[Key]) -> Panels | None:
+    """Columns share their splits, and so their solves, as they mostly share their poles. None if that is too large."""
     trajectory, step, ends, values, smooth = coarse.trajectory, coarse.step, coarse.ends, coarse.values, coarse.smooth
     finished, wanted = [], np.ones(len(keys), np.bool_)
     for level in range(LEVELS + 1):
@@ -243,6 +251,9 @@ def _refine(coarse: Panels, keys: Sequence[Key]) -> Panels:
         )
         if not rough.any():
             break
+        count = sum(len(part[0]) for part in finished) + 4 * np.count_nonzero(rough)
+        if len(keys) > _GROUP and count * len(keys) * len(NODES) > _room(trajectory):
+            return None
         cuts = ends[rough, :1] + np.diff(ends[rough]) * np.linspace(0, 1, 5)
         step, ends = np.repeat(step[rough], 4), np.stack([cuts[:, :-1].ravel(), cuts[:, 1:].ravel()], axis=1)
         sample = _at_nodes(trajectory, step, ends)

@@ -40,23 +40,23 @@ def spread(
     if crew.scheduler is not None:
         return _on_cluster(work, tasks, crew.scheduler)
     workers = crew.workers or (loky.cpu_count() if seconds > WORTH_SHARING else 1)
-    helpers = min(workers, len(tasks)) - 1
-    return _on_cores(work, tasks, helpers) if helpers > 0 else enumerate(map(work, tasks))
+    others = min(workers, len(tasks)) - 1
+    return _on_cores(work, tasks, others) if others > 0 else enumerate(map(work, tasks))
 
 
 def _leave_interrupts_to_the_parent() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
 
 
-def _on_cores(work: Callable[[Task], Result], tasks: Sequence[Task], helpers: int) -> Iterator[tuple[int, Result]]:
-    """This process works too, and at the end takes back what the helpers have not finished, so that it never waits."""
+def _on_cores(work: Callable[[Task], Result], tasks: Sequence[Task], others: int) -> Iterator[tuple[int, Result]]:
+    """This process works too, and at the end takes back what the others have not finished, so that it never waits."""
     one_thread = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
-    pool = loky.ProcessPoolExecutor(helpers, timeout=20, initializer=_leave_interrupts_to_the_parent, env=one_thread)
+    pool = loky.ProcessPoolExecutor(others, timeout=20, initializer=_leave_interrupts_to_the_parent, env=one_thread)
     waiting = deque(range(len(tasks)))
     lent: dict[int, Future[Result]] = {}
     try:
         while waiting or lent:
-            while len(waiting) > 1 and len(lent) < 3 * helpers:
+            while len(waiting) > 1 and len(lent) < 3 * others:
                 number = waiting.popleft()
                 lent[number] = pool.submit(work, tasks[number])
             number = waiting.popleft() if waiting else lent.popitem()[0]
