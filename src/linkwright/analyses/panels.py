@@ -26,6 +26,7 @@ _NEAREST_NODE = abs(GRID[:, None] - NODES).argmin(axis=1)
 _SLOPE = np.pad(chebyshev.chebder(np.eye(len(NODES))), ((0, 1), (0, 0))).T
 LEVELS = 12  # of splitting in four; a jump, kink or pole is then within 6e-8 of a step
 _GROUP = 16  # columns that are always refined together
+_CELLS = 4_000_000
 _SWITCHES = 200  # that panels are cut at; further ones are found by splitting
 
 
@@ -142,7 +143,7 @@ def fit(trajectory: Trajectory, low: float, high: float, keys: Sequence[Key]) ->
         return step, ends, _at_nodes(trajectory, step, ends)
 
     step, ends, sample = trajectory.remember((low, high, switches), first_nodes)
-    width = max(_GROUP, _room(trajectory) // (10 * len(sample.s)))
+    width = max(_GROUP, min(3000, _CELLS // len(sample.s)))
     for offset in range(0, len(keys), width):
         batch = keys[offset : offset + width]
         values = sample.values(batch).reshape(len(batch), len(step), -1)
@@ -159,11 +160,6 @@ def fit(trajectory: Trajectory, low: float, high: float, keys: Sequence[Key]) ->
                 groups += np.array_split(group, 4)
             else:
                 yield offset + group, fitted
-
-
-def _room(trajectory: Trajectory) -> int:
-    """How many values to hold at once. It grows with the model, so that the number of groups does not."""
-    return 20_000_000 + 2500 * trajectory.instance.system.state_size
 
 
 def fit_one(trajectory: Trajectory, low: float, high: float, key: Key) -> Panels:
@@ -252,7 +248,7 @@ def _refine(coarse: Panels, keys: Sequence[Key]) -> Panels | None:
         if not rough.any():
             break
         count = sum(len(part[0]) for part in finished) + 4 * np.count_nonzero(rough)
-        if len(keys) > _GROUP and count * len(keys) * len(NODES) > _room(trajectory):
+        if len(keys) > _GROUP and count * len(keys) * len(NODES) > 5 * _CELLS:
             return None
         cuts = ends[rough, :1] + np.diff(ends[rough]) * np.linspace(0, 1, 5)
         step, ends = np.repeat(step[rough], 4), np.stack([cuts[:, :-1].ravel(), cuts[:, 1:].ravel()], axis=1)

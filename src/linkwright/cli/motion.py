@@ -86,7 +86,7 @@ def simulate(
     from linkwright.results.selection import select
 
     names, every = _picked(model, columns), system_of(model).quantities.columns
-    wanted = every if json else names or [name for group in select(model, every) for name in group]
+    wanted = every if json else names or [name for group in select(model, every).brief() for name in group]
     try:
         with progress_bar("Simulating") as progress:
             motion = simulate(

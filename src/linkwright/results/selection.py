@@ -8,6 +8,7 @@ from linkwright.model.model import Model
 from linkwright.model.parts import GROUND, Mechanism
 
 _CANDIDATES = 24  # of the motion, before those that are constant or repeat another are dropped
+_MOST_FORCES = 1000
 _OF_DRIVE = ("effort", "power", "rotor_torque", "rotor_speed")
 _RATES = {"angle": ("omega", "alpha"), "travel": ("speed", "acceleration")} | {x: (f"v{x}", f"a{x}") for x in "xyz"}
 
@@ -17,6 +18,10 @@ class Selection(NamedTuple):
     efforts: list[str]
     motion: list[str]
     forces: list[str]  # the sizes of the forces at pins and joints
+
+    def brief(self) -> "Selection":
+        """Without the forces, if finding the peak of every one would take far longer than the analysis."""
+        return self if len(self.forces) <= _MOST_FORCES else self._replace(forces=[])
 
 
 def select(model: Model, names: Sequence[str]) -> Selection:

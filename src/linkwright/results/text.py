@@ -110,13 +110,18 @@ def chosen_columns(model: Model, names: Sequence[str]) -> tuple[list[str], list[
 
 def describe_motion(motion: Motion, columns: Sequence[str] | None = None, rows: bool = False) -> str:
     """A summary of the main columns, or of those given. With `rows`, or if there is only one, their values instead."""
-    chosen = select(motion.model, motion.source.names)
+    every = select(motion.model, motion.source.names)
+    chosen = every.brief()
     if rows or len(motion) == 1:
         shown = _row_columns(motion, chosen) if columns is None else list(columns)
         parts = [_rows(motion, shown)]
     elif columns is None:
         main = _telling(motion, chosen)
         shown, parts = main + chosen.forces, [_summary(motion, main), _largest(motion, chosen.forces)]
+        if chosen.forces != every.forces:
+            parts.append(
+                [f"The {len(every.forces)} forces at pins and joints are left out. Ask for some, as in -c 'NAME.*.f'."]
+            )
     else:
         shown, parts = list(columns), [_summary(motion, columns)]
     parts = [[motion.model.name or "Mechanism", _heading(motion)], *parts, _events(motion)]
