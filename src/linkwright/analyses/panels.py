@@ -156,7 +156,7 @@ def fit(trajectory: Trajectory, low: float, high: float, keys: Sequence[Key]) ->
         while groups:
             group = groups.pop()
             coarse = Panels(trajectory, step, ends, 0 * step, values[group], smooth[group], noise[group])
-            if (fitted := coarse if easy[group[0]] else _refine(coarse, [batch[i] for i in group])) is None:
+            if (fitted := coarse if easy[group[0]] else _refine(coarse, [batch[i] for i in group.tolist()])) is None:
                 groups += np.array_split(group, 4)
             else:
                 yield offset + group, fitted

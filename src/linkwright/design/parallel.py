@@ -74,7 +74,7 @@ def _on_cluster(work: Callable[[Task], Result], tasks: Sequence[Task], address: 
     try:
         import distributed
     except ImportError:
-        raise ModelError("A scheduler needs Dask. Install it with: pip install 'linkwright[cluster]'") from None
+        raise ModelError("A scheduler needs Dask. In Linkwright's checkout, run: pip install '.[cluster]'") from None
     try:
         client = distributed.Client(address, timeout=10, set_as_default=False)
     except (OSError, ValueError) as error:
