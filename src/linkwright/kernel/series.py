@@ -129,7 +129,7 @@ def largest(W: Floats, count: int, order: int) -> float:
     return size if abs(check) < math.inf else math.nan
 
 
-@inner
+@inlined
 def step_length(flow: Flow) -> float:
     """The step at which the last two terms of every series that matters reach the tolerance."""
     W, n, N = flow.series, flow.options[k.COORDINATES], flow.series.shape[1] - 1
@@ -199,7 +199,7 @@ def first_crossing(W: Floats, slot: int, sign: float, h: float, floor: float) ->
     return math.inf
 
 
-@inner
+@inlined
 def first_guard(flow: Flow, span: float) -> tuple[float, int]:
     """How far a step may go before a guard fails, and which does (or -1)."""
     h, guard = span, -1

@@ -6,7 +6,7 @@ mu(s) is the dominant eigenvalue of (J(s) - J(0)) J(0)^+, and J is singular wher
 import math
 
 from linkwright.kernel import layout as k
-from linkwright.kernel.jit import inner
+from linkwright.kernel.jit import inlined, inner
 from linkwright.kernel.layout import Floats, Flow, Matrix, Tape
 from linkwright.kernel.lu import solve
 from linkwright.kernel.series import largest, value_at
@@ -57,7 +57,7 @@ def probe(flow: Flow, pose: Tape, out: Floats, A: Matrix, rank: int, s: float) -
     return size, real
 
 
-@inner
+@inlined
 def limit_step(flow: Flow, pose: Tape, out: Floats, A: Matrix, rank: int, h: float) -> tuple[float, float]:
     """Shorten a step that nears a singular pose, or carry it across one. Also gives the distance to that (or NaN)."""
     W, n, N = flow.series, flow.options[k.COORDINATES], flow.series.shape[1] - 1

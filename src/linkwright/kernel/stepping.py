@@ -3,7 +3,7 @@
 import math
 
 from linkwright.kernel import layout as k
-from linkwright.kernel.jit import entry, inner
+from linkwright.kernel.jit import entry, inlined
 from linkwright.kernel.layout import Floats, Flow, Matrix, Tape
 from linkwright.kernel.lu import factorise, solve
 from linkwright.kernel.series import first_guard, largest, solve_stage, step_length
@@ -11,7 +11,7 @@ from linkwright.kernel.singular import limit_step
 from linkwright.kernel.tape import run
 
 
-@inner
+@inlined
 def linearise(flow: Flow, pose: Tape, out: Floats, A: Matrix, active: Floats) -> int:
     """Evaluate the pose's rows and matrix at the start of the series, and factorise. Returns the rank or -status."""
     W, options = flow.series, flow.options
@@ -51,7 +51,7 @@ def linearise(flow: Flow, pose: Tape, out: Floats, A: Matrix, active: Floats) ->
     return rank if rank == wanted else -k.DEFICIENT
 
 
-@inner
+@inlined
 def expand(flow: Flow, pose: Tape, out: Floats, A: Matrix, active: Floats, order: int) -> int:
     """Project the state onto the constraints, and expand the motion from it. Returns the rank or -status."""
     W, options, b, x = flow.series, flow.options, flow.vectors[0], flow.vectors[1]
@@ -103,7 +103,7 @@ def expand(flow: Flow, pose: Tape, out: Floats, A: Matrix, active: Floats, order
     return rank
 
 
-@inner
+@inlined
 def move_on(flow: Flow, h: float) -> None:
     """Put the state at h along the kept step, and in vectors[5] the highest derivative that it foretells there."""
     W, kept, options = flow.series, flow.kept, flow.options
@@ -125,7 +125,7 @@ def move_on(flow: Flow, h: float) -> None:
             flow.vectors[5, j] /= abs(W[lead, 1])
 
 
-@inner
+@inlined
 def went_astray(flow: Flow, h: float) -> bool:
     """Whether the equations, at the end of a step, disagree with its polynomial. Its last terms cannot always tell."""
     W, depth, N = flow.series, flow.options[k.DEPTH], flow.series.shape[1] - 1
