@@ -183,3 +183,52 @@ def test_mobility_is_that_of_finite_motion():
 def test_a_start_at_a_change_point_keeps_the_sketched_branch():
     motion = lw.sweep(four_bar(1, 3, 1, 3, start={"crank.angle": 0}), steps=6)
     assert_close(motion["coupler.angle"], 0)
+
+
+PISTON_DRIVES = """
+points = { O = [0, 0], A = [0, 0.05], B = [0.2, 0] }
+joints.bore = { type = "prismatic", bodies = ["ground", "piston"], through = "O", axis = [1, 0], at = "B" }
+loads.work = { body = "crank", torque = 3 }
+drives.ram = { on = "B.x", speed = SPEED }
+[bodies]
+ground = { points = ["O"] }
+crank = { points = ["O", "A"], length = 0.05 }
+rod = { points = ["A", "B"], length = 0.2 }
+piston = { points = ["B"], mass = 2 }
+"""
+
+
+@pytest.mark.parametrize("speed", ["300", "30", "1", "0.01"])
+@pytest.mark.parametrize("together", [False, True])
+def test_a_pole_is_found_where_only_massless_links_race_toward_a_limit(speed, together):
+    motion = lw.sweep(lw.Model.from_toml(PISTON_DRIVES.replace("SPEED", speed)))
+    summary = dict(motion.summary.items()) if together else motion.summary
+    angle = np.linspace(1.2, 1.5, 300_001)
+    lever = 0.05 * sin(angle) * (1 + 0.05 * cos(angle) / np.sqrt(0.2**2 - (0.05 * sin(angle)) ** 2))
+    for name, least in (("ram.effort", 3 / lever.max()), ("crank.O.f", 3 / 0.05)):
+        assert summary[name]["min"] == pytest.approx(least, rel=1e-10)
+        assert (summary[name]["max"], summary[name]["rms"]) == (None, None)
+    across = summary["bore.f"]  # the torque over the piston's distance
+    assert (across["min"], across["max"]) == pytest.approx((3 / 0.25, 3 / 0.15), rel=1e-8)
+
+
+def test_a_strong_pole_does_not_hide_a_weak_one():
+    motion = lw.sweep(four_bar(1, 4, 3, 4), start=0, stop=3)
+    found = motion.summary["1/(crank.angle - 1)^4 + 1e-3/(crank.angle - 2)"]
+    assert (found["min"], found["max"]) == (None, None)
+
+
+def test_a_toggle_that_cannot_balance_its_load_gives_no_force():
+    toggle = """
+    points = { O = [0, 0], K = [0.3, -0.95], S = [0, -1.9] }
+    joints.guide = { type = "prismatic", bodies = ["ground", "ram"], through = "O", axis = [0, -1], at = "S" }
+    drives.hand = { on = "K.x", effort = -100 }
+    loads.work = { at = "S", direction = [0, 1], solve = true }
+    [bodies]
+    ground = { points = ["O"] }
+    upper = { points = ["O", "K"], length = 1 }
+    lower = { points = ["K", "S"], length = 1 }
+    ram = { points = ["S"] }
+    """
+    straight, bent = lw.sweep(lw.Model.from_toml(toggle), at=[0, 0.1])["guide.fx"]
+    assert np.isnan(straight) and bent == pytest.approx(50)

@@ -23,6 +23,9 @@ FIT = np.linalg.inv(chebyshev.chebvander(NODES, len(NODES) - 1)).T
 _TO_NODES = np.array([1 - NODES, 1 + NODES]) / 2
 _ON_GRID = chebyshev.chebvander(GRID, len(NODES) - 1).T
 _NEAREST_NODE = abs(GRID[:, None] - NODES).argmin(axis=1)
+_QUARTERS = (NODES + np.array([[-3], [-1], [1], [3]])).ravel() / 4  # the nodes of a panel's four parts
+_TO_QUARTERS = FIT @ chebyshev.chebvander(_QUARTERS, len(NODES) - 1).T
+_NEAREST_TO_QUARTERS = abs(_QUARTERS[:, None] - NODES).argmin(axis=1)
 _SLOPE = np.pad(chebyshev.chebder(np.eye(len(NODES))), ((0, 1), (0, 0))).T
 LEVELS = 12  # of splitting in four; a jump, kink or pole is then within 6e-8 of a step
 _GROUP = 16  # columns that are always refined together
@@ -54,9 +57,10 @@ class Panels:
     trajectory: Trajectory
     step: Integers  # (panels,), in the order of the clock
     ends: Floats  # (panels, 2): the range of s
-    level: Integers
+    level: Integers  # (columns, panels): how often the column itself needed the panel split
     values: Floats  # (columns, panels, nodes)
     smooth: Flags  # (columns, panels): the polynomial through the nodes holds
+    unresolved: Flags  # (columns, panels): it does not, and splitting can show no more
     noise: Floats  # (columns,)
 
     @cached_property
@@ -122,16 +126,20 @@ class Panels:
 
     @cached_property
     def bound(self) -> Floats:
-        """For each column: a size that only a pole exceeds. It is far above the values away from the finest panels."""
-        coarse = np.where(self.smooth & (self.level <= LEVELS // 2), np.nan_to_num(abs(self.values).max(axis=2)), 0.0)
-        bound: Floats = np.where(self.smooth.all(axis=1), np.inf, 30 * coarse.max(axis=1) + 1e6 * self.noise)
+        """(columns, panels): a size that only a pole exceeds. It is far above the values on the coarse panels near."""
+        finest = np.where(self.unresolved, self.level, LEVELS).min(axis=1, keepdims=True)
+        coarse, sizes = self.smooth & (self.level <= finest // 2), np.nan_to_num(abs(self.values).max(axis=2))
+        bound = np.full(sizes.shape, np.inf)
+        for column in np.flatnonzero(self.unresolved.any(axis=1)):
+            rough, known = self.unresolved[column].nonzero()[0], coarse[column].nonzero()[0]
+            nearest = np.pad(sizes[column, known], 2)[known.searchsorted(rough)[:, None] + np.arange(4)]
+            bound[column, rough] = 30 * nearest.max(axis=1) + 1e6 * self.noise[column]
         return bound
 
     @cached_property
     def poles(self) -> Flags:
         """(columns, panels): where a column grows without bound."""
-        peaks = np.fmax.reduce(abs(self.values), axis=2)
-        return ~self.smooth & (self.level == LEVELS) & ~(peaks <= self.bound[:, None])
+        return self.unresolved & ~(np.fmax.reduce(abs(self.values), axis=2) <= self.bound)
 
 
 def fit(trajectory: Trajectory, low: float, high: float, keys: Sequence[Key]) -> Iterator[tuple[Integers, Panels]]:
@@ -155,7 +163,8 @@ def fit(trajectory: Trajectory, low: float, high: float, keys: Sequence[Key]) ->
         groups = [group for group in (easy.nonzero()[0], (~easy).nonzero()[0]) if len(group)]
         while groups:
             group = groups.pop()
-            coarse = Panels(trajectory, step, ends, 0 * step, values[group], smooth[group], noise[group])
+            fitting, level = smooth[group], np.zeros((len(group), len(step)), np.int64)
+            coarse = Panels(trajectory, step, ends, level, values[group], fitting, level > 0, noise[group])
             if (fitted := coarse if easy[group[0]] else _refine(coarse, [batch[i] for i in group.tolist()])) is None:
                 groups += np.array_split(group, 4)
             else:
@@ -225,26 +234,33 @@ def _at_nodes(trajectory: Trajectory, step: Integers, ends: Floats) -> Sample:
     return Sample(trajectory, np.repeat(step, len(NODES)), (ends @ _TO_NODES).ravel(), generic=True)
 
 
+def _tail(values: Floats) -> Floats:
+    tail: Floats = abs(values @ FIT[:, -2:]).sum(axis=2)
+    return tail
+
+
 def _smooth(trajectory: Trajectory, step: Integers, values: Floats, noise: Floats, level: int) -> Flags:
     # Toward a pole, rounding grows as the panels shrink. Beside a limit, accelerations are good to fewer digits.
     relative = np.full(len(step), 1e-10 + 3e-14 * 4.0**level)
     for special in trajectory.specials:
         relative[step == special.step] += 1e-7 if special.kind == "limit" else 1e-9
-    tail = abs(values @ FIT[:, -2:]).sum(axis=2)
-    return (tail <= noise + relative * abs(values).max(axis=2)) | np.isnan(values).all(axis=2)
+    return (_tail(values) <= noise + relative * abs(values).max(axis=2)) | np.isnan(values).all(axis=2)
 
 
 def _refine(coarse: Panels, keys: Sequence[Key]) -> Panels | None:
-    """Columns share their splits, and so their solves, as they mostly share their poles. None if that is too large."""
-    trajectory, step, ends, values, smooth = coarse.trajectory, coarse.step, coarse.ends, coarse.values, coarse.smooth
-    finished, wanted = [], np.ones(len(keys), np.bool_)
-    for level in range(LEVELS + 1):
+    """Columns share their splits, and so their solves, as they mostly share their poles. None if that is too large.
+
+    A column that is done with a panel keeps what it has there, so that it comes out the same in any company.
+    """
+    trajectory, step, ends, noise = coarse.trajectory, coarse.step, coarse.ends, coarse.noise[:, None]
+    levels, values, smooth, unresolved = coarse.level, coarse.values, coarse.smooth, coarse.unresolved
+    finished, wanted = [], np.ones((len(keys), 1), np.bool_)
+    for level in range(1, LEVELS + 2):
         # A column that is rough in very many places shows noise, not shape, and must not use up the others' splits.
-        wanted &= (np.count_nonzero(~smooth, axis=1) < 300 + len(coarse.step)) & (level < LEVELS)
-        rough = ~smooth[wanted].all(axis=0)
-        finished.append(
-            (step[~rough], ends[~rough], np.full(np.count_nonzero(~rough), level), values[:, ~rough], smooth[:, ~rough])
-        )
+        wanted &= np.count_nonzero(~(smooth | unresolved), axis=1, keepdims=True) < 300 + len(coarse.step)
+        open_ = wanted & ~(smooth | unresolved)
+        rough = open_.any(axis=0)
+        finished.append((step[~rough], ends[~rough], *(x[:, ~rough] for x in (levels, values, smooth, unresolved))))
         if not rough.any():
             break
         count = sum(len(part[0]) for part in finished) + 4 * np.count_nonzero(rough)
@@ -252,13 +268,27 @@ def _refine(coarse: Panels, keys: Sequence[Key]) -> Panels | None:
             return None
         cuts = ends[rough, :1] + np.diff(ends[rough]) * np.linspace(0, 1, 5)
         step, ends = np.repeat(step[rough], 4), np.stack([cuts[:, :-1].ravel(), cuts[:, 1:].ravel()], axis=1)
+        whole = values[:, rough]
+        values = np.where(smooth[:, rough, None], whole @ _TO_QUARTERS, whole[..., _NEAREST_TO_QUARTERS])
+        values = values.reshape(len(keys), len(step), -1)
+        parent = np.flatnonzero(rough).repeat(4)
+        open_, levels, smooth, unresolved = (
+            open_[:, parent],
+            levels[:, parent],
+            smooth[:, parent],
+            unresolved[:, parent],
+        )
         sample = _at_nodes(trajectory, step, ends)
-        values = sample.values(keys).reshape(len(keys), len(step), -1)
+        values[open_], levels[open_] = sample.values(keys).reshape(values.shape)[open_], level
         # Beside a pole, a bounded force is a small difference of large ones.
         local = 1e-13 * np.nan_to_num(sample.scales(keys), posinf=0.0).reshape(values.shape).max(axis=2)
-        smooth = _smooth(trajectory, step, values, coarse.noise[:, None] + local, level + 1)
-    steps, spans, levels, nodes, fitting = zip(*finished)
+        # Rounding can outgrow a weak pole, as where only massless links race toward a limit. That is no smoothness.
+        fits, size = _smooth(trajectory, step, values, noise + local, level), abs(values).max(axis=2)
+        drowned = fits & (_tail(values) > 1e-4 * size + noise) & (size > 0.01 * local)
+        smooth |= open_ & fits & ~drowned
+        unresolved |= open_ & ~smooth & (drowned | (level == LEVELS))
+    steps, spans, *by_column = zip(*finished)
     step, ends = np.concatenate(steps), np.concatenate(spans)
     order = np.lexsort((ends[:, 0], step))
-    values, smooth = (np.ascontiguousarray(np.concatenate(parts, axis=1)[:, order]) for parts in (nodes, fitting))
-    return Panels(trajectory, step[order], ends[order], np.concatenate(levels)[order], values, smooth, coarse.noise)
+    levels, values, smooth, unresolved = (np.concatenate(each, axis=1).take(order, axis=1) for each in by_column)
+    return Panels(trajectory, step[order], ends[order], levels, values, smooth, unresolved, coarse.noise)

@@ -89,24 +89,22 @@ class Sample:
         # Between steps the pose is only as good as the tolerance, and so is the dependence of redundant rows.
         tiny = max(1e-10, 100 * trajectory.tolerance if trajectory.redundant else 0.0)
         tolerances = np.array([tiny, SAFE * trajectory.redundant, 30 if program.nonlinear else 1])
-        forces, misfit = np.empty((2, m, rows)), np.empty(rows)
+        forces, misfit = np.empty((2, m, rows)), np.empty((2, rows))
         for stage, part in self._by_stage(self.step):
             states, tape = np.ascontiguousarray(self.states[:, part]), program.function.bind(stage.values)
-            found, left = (
-                (forces, misfit) if isinstance(part, slice) else (np.empty((2, m, len(part))), np.empty(len(part)))
-            )
+            count = states.shape[1]
+            found, left = (forces, misfit) if count == rows else (np.empty((2, m, count)), np.empty((2, count)))
             A.row_on[:], A.column_on[:] = True, stage.active
             while not balance(tape, program.reads, A, states, tolerances, work, found, left):
                 A = with_more_room(A)
-            forces[:, :, part], misfit[part] = found, left
+            forces[:, :, part], misfit[:, part] = found, left
         self.states[system.MULTIPLIERS] = forces[0]
         self.load = abs(forces[0]).max(axis=0, initial=0.0)
-        self.unbalanced = ~np.isfinite(misfit) | bool(trajectory.stages[0].unknowable)
+        self.unbalanced = ~np.isfinite(misfit[0]) | bool(trajectory.stages[0].unknowable)
         if forces[1].any():
             self.stress = forces[1] / np.maximum(abs(forces[1]).max(axis=0), 1e-300)
-            self.unbalanced |= (
-                self.stress.any(axis=0) & (misfit > 1e-5) & (self.load > 1e4 * tiny * self._inertial_load())
-            )
+            loaded = misfit[1] > 1e4 * tiny * system.forces.has_mass * self._inertial_load()
+            self.unbalanced |= self.stress.any(axis=0) & (misfit[0] > 1e-5 * misfit[1]) & loaded
         if (held := system.mask("spin")).any():  # an idle spin that needs a torque to hold it is not in balance
             self.unbalanced |= (
                 abs(forces[0, : len(held)][held]).max(axis=0) > 1e-6 * self.load + tiny * self._inertial_load()
@@ -159,7 +157,7 @@ class Sample:
             values = self._run(columns, inputs)
             undetermined = self._undetermined(columns, inputs, values)
             if columns.divides and not self.generic:  # on a pole, a quotient is only the reciprocal of rounding
-                nearby = abs(self._stirred(columns, inputs)[1:]).max(axis=0)
+                nearby = abs(self._stirred(columns, inputs, 1e-7)[1:]).max(axis=0)
                 values[(abs(values) > 1e5 * nearby) & (nearby > 0)] = np.nan
             if columns.reads_forces and self.unbalanced.any():
                 values[np.ix_(np.array(columns.is_force), self.unbalanced)] = np.nan
@@ -188,11 +186,11 @@ class Sample:
         """Columns by places: the size of what each value is made from, which is what its rounding goes with."""
         columns = columns_of(self.instance, keys)
         with np.errstate(all="ignore"):
-            values, *stirred = self._stirred(columns, self._inputs(columns), every)
-            return 1e7 * np.fmax(0.0, np.fmax(abs(stirred[0] - values), abs(stirred[1] - values)))
+            values, *stirred = self._stirred(columns, self._inputs(columns), 1e-12, every)
+            return 1e12 * np.fmax(0.0, np.fmax(abs(stirred[0] - values), abs(stirred[1] - values)))
 
-    def _stirred(self, columns: Columns, inputs: Floats, every: int = 1) -> Floats:
-        """The columns at every so many places: as they are, and twice with each kind of input stirred by 1e-7."""
+    def _stirred(self, columns: Columns, inputs: Floats, by: float, every: int = 1) -> Floats:
+        """The columns at every so many places: as they are, and twice with each kind of input stirred a little."""
         system, inputs = self.system, inputs[:, ::every]
         sizes, speed = np.zeros(inputs.shape), abs(inputs[system.V]).max(axis=0)
         sizes[system.Q], sizes[system.V], sizes[system.T] = 1.0, speed, abs(inputs[system.T])
@@ -201,7 +199,7 @@ class Sample:
             sizes[system.MULTIPLIERS] = self.load[::every] + system.forces.has_mass * sizes[system.A.start]
         if columns.reads_tangent:
             sizes[system.TANGENT] = abs(inputs[system.TANGENT][:-2]).max(axis=0)
-        stirs = (inputs + sizes * (1e-7 * scattered(len(inputs), seed))[:, None] for seed in (1, 2))
+        stirs = (inputs + sizes * (by * scattered(len(inputs), seed))[:, None] for seed in (1, 2))
         step = np.concatenate([self.step[::every]] * 3)
         found = self._run(columns, np.concatenate([inputs, *stirs], axis=1), step)
         return found.reshape(len(found), 3, -1).transpose(1, 0, 2)

@@ -45,8 +45,9 @@ class Summary:
         summarise(fitted.values, fitted.fits, fitted.smooth, rates, _RULE, self.rooted[columns], fitted.noise, out)
         peaks, panel, x = out[:, :6].reshape(-1, 2, 3).T
         at = fitted.clock(panel.ravel().astype(np.int64), x.ravel())[0].reshape(2, -1) * fitted.trajectory.scale
-        if not fitted.smooth.all():
-            peaks[fitted.poles.any(axis=1) & (peaks > fitted.bound)] = np.inf
+        if fitted.unresolved.any():
+            for side, sense in enumerate((-1.0, 1.0)):
+                peaks[side, (np.fmax.reduce(sense * fitted.values, axis=2) > fitted.bound).any(axis=1)] = np.inf
         if np.isnan(fitted.fits[:, :, 0]).any():
             peaks[:, fitted.blank] = np.nan
         old = self.peaks[:, columns]

@@ -94,7 +94,8 @@ def balance(
     The tape's first slots are the multipliers, and its results are the equations, then the matrix.
     tolerances: the least pivot, the safe pivot, and the number of Newton steps allowed (1 if linear).
     forces: (2, multipliers, rows) gets a solution and a self-stress, which is zero if the solution is unique.
-    misfit: (rows,) gets the relative size of what stays unbalanced. work: (4, size), whose last row is random.
+    misfit: (2, rows) gets the size of what stays unbalanced, and of the loads.
+    work: (4, size), whose last row is random.
     """
     n, m = len(A.row_on), len(A.column_on)
     out, b, x, mix = work[0], work[1], work[2], work[3]
@@ -128,7 +129,7 @@ def balance(
             change = change / size if change > rounding and tolerances[2] > 1 else 0.0
             if change < 1e-13:
                 break
-        misfit[r] = left / load if change < 1e-9 else math.inf
+        misfit[0, r], misfit[1, r] = left if change < 1e-9 else math.inf, load
         wanted = 0
         for j in range(m):
             forces[0, j, r], forces[1, j, r] = slots[j + 1], 0.0
