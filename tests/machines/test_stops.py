@@ -153,3 +153,32 @@ def test_no_impact_gives_energy():
     """
     run = lw.simulate(model(text), duration=3, steps=3000)
     assert np.diff(run["energy"]).max() < 1e-8 and run.accuracy["energy"] < 1e-5
+
+
+@pytest.mark.parametrize(("speed", "pull"), [(0, G), (6, G + 36)])
+def test_a_weight_on_a_taut_rope_pulls_from_the_first_row(speed, pull):
+    text = f"""
+    gravity = [0, -9.81]
+    points = {{ O = [0, 0], P = [0, -1] }}
+    bodies = {{ ground.points = ["O"], weight = {{ points = ["P"], mass = 1 }} }}
+    stops.rope = {{ on = "distance(O, P)", max = 1 }}
+    start."P.vx" = {speed}
+    """
+    run = lw.simulate(model(text), duration=0.1)
+    assert run["rope.effort"][0] == approx(-pull)
+    assert run.summary["rope.effort"]["max"] < -0.85 * pull
+
+
+@pytest.mark.parametrize("duration", [2, 10, 1000])
+def test_a_lift_off_from_rest_is_an_event_however_long_the_run(duration):
+    text = DROP.format(e=0).replace("[0, 1]\n", "[0, 0]\n") + 'loads.lift = { on = "P.y", effort = "2*9.81*t" }'
+    events = lw.simulate(model(text), duration=duration).events
+    assert [(event["kind"], event["at"]) for event in events] == [("lift-off", approx(1))]
+
+
+@pytest.mark.parametrize("duration", [3, 1000, 1e6])
+def test_an_early_impact_is_not_stepped_over_in_a_long_run(duration):
+    """Without the floor, the block would rise, dip below it, and rise for good."""
+    text = DROP.format(e=0) + 'loads.lift = { on = "P.y", effort = "9.81*t" }\nstart."P.vy" = 1'
+    first = lw.simulate(model(text), duration=duration).events[0]
+    assert (first["kind"], first["at"]) == ("impact", approx(sorted(np.roots([G / 12, -G / 2, 1, 1]))[1]))

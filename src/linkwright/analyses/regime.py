@@ -312,4 +312,5 @@ class Regime:
         self.log.stage(step, (shown.tobytes(), *sliding.values()), stage)
         holding: dict[Gap | Friction, bool] = {gap: bool(shown[gap.row]) for gap in self.gaps}
         holding |= {each: bool(shown[each.rows[0]]) for each in self.frictions if not self._in_air(each)}
-        self.log.holding(self.stepper.clock, holding, 1e-4 / self.speed)
+        clock = self.stepper.clock  # where nothing moves or pushes, the speed tells no time
+        self.log.holding(clock, holding, 1e-4 * min(1 / self.speed, max(clock, 1e-5 / self._slowest)))

@@ -146,8 +146,6 @@ def step_length(flow: Flow) -> float:
     if last + before > 0:  # terms that are small but still growing say nothing of those to come
         earlier = largest(W, n, N - 4) + largest(W, n, N - 5) / h
         h = min(h, max(1e-3 * h, math.sqrt(math.sqrt(earlier / (last + before / h)))))
-    elif flow.options[k.FRESH]:  # t^30 has no terms at all at t = 0
-        h = min(h, max(1e-10 * h, 1e-11 * abs(W[flow.options[k.CLOCK], 0])))
     for i in range(len(flow.guards)):
         slot, top = flow.guards[i, 1], N - flow.options[k.DEPTH] + flow.guards[i, 2]
         floor = 1e-14 / abs(flow.constants[flow.guards[i, 0]]) if flow.guards[i, 3] == 1 else 0.0
@@ -155,7 +153,9 @@ def step_length(flow: Flow) -> float:
             size = abs(W[slot, 0]) + h * (abs(W[slot, 1]) + h * (abs(W[slot, 2]) + h * abs(W[slot, 3])))
             tail = abs(W[slot, top - 3]) * 0.01 + h * abs(W[slot, top - 2]) * 0.1  # a series may have gaps
             tail = (tail + h * h * (abs(W[slot, top - 1]) + h * abs(W[slot, top]))) * h ** float(top - 3)
-            if tail <= 100 * N * tolerance * size + floor or size == 0:
+            # A guard's noise goes with how far it moves in the step, and must not hide a dip near its start.
+            modest = floor == 0 or size <= 1e17 * floor + 1e3 * abs(W[slot, 0])
+            if (tail <= 100 * N * tolerance * size + floor and modest) or size == 0:
                 break
             h *= 0.8
     # Far from its rise, exp or tanh has a flat series that gives no warning.
@@ -175,27 +175,31 @@ def first_crossing(W: Floats, slot: int, sign: float, h: float, floor: float) ->
     if start < -1e4 * noise:
         return 0.0
     level = min(start, 0.0) - noise
-    low, falling = 0.0, sign * W[slot, 1] < 0
-    for i in range(1, 33):
-        high = h * i / 32
-        rising = sign * slope_at(W, slot, high) > 0
+    low, clear, high = 0.0, 0.0, h / 32
+    # A polynomial motion's step may be far longer than its features, so the samples crowd toward its start.
+    while variation(W, slot, high) > start - level and high > 1e-12 * h:
+        high *= 0.25
+    falling = sign * W[slot, 1] < 0
+    while low < h:
+        rising, lowest = sign * slope_at(W, slot, high) > 0, high
         if falling and rising:  # a dip between two samples may be deep enough
-            left, right = low, high
+            left = low
             for _ in range(40):
-                middle = 0.5 * (left + right)
-                left, right = (left, middle) if sign * slope_at(W, slot, middle) > 0 else (middle, right)
-            if sign * value_at(W, slot, right) < level:
-                high = right
-        if sign * value_at(W, slot, high) < level:
-            while low > 0 and sign * value_at(W, slot, low) <= 0:
-                low = max(low - h / 32, 0.0)
+                middle = 0.5 * (left + lowest)
+                left, lowest = (left, middle) if sign * slope_at(W, slot, middle) > 0 else (middle, lowest)
+        value = sign * value_at(W, slot, lowest)
+        if value < level:
+            low, high = clear, lowest
             for _ in range(100):
                 middle = 0.5 * (low + high)
                 if middle in (low, high):
                     break
                 low, high = (low, middle) if sign * value_at(W, slot, middle) < min(start, 0.0) else (middle, high)
-            return low if low > 1e-25 * h else 0.0
-        low, falling = h * i / 32, not rising
+            # A guard that fails before it has moved by more than rounding leaves no sliver of a step.
+            return low if low > 1e-25 * h and variation(W, slot, low) > floor else 0.0
+        if (value if lowest == high else sign * value_at(W, slot, high)) > 0:
+            clear = high
+        low, high, falling = high, min(high + min(h / 32, 0.5 * high), h), not rising
     return math.inf
 
 

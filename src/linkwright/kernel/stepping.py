@@ -181,6 +181,9 @@ def advance(flow: Flow, pose: Tape, out: Floats, A: Matrix, active: Floats, poly
         if h > (1e-13 * abs(W[clock, 0]) + 1e-100 if in_time else 1e-11):
             span, hops = h, 0
             h, guard = first_guard(flow, span)
+            if options[k.FRESH] and largest(W, n, N) + largest(W, n, N - 1) == 0:  # t^30 has no terms at all at t = 0
+                hop = max(1e-10 * state[k.LONGEST], 1e-11 * abs(W[clock, 0]))
+                h, span, guard = (hop, hop, -1) if hop < h else (h, span, guard)
         elif in_time and hops < 3 and largest(W, n, 2) < math.inf:
             # A force such as sqrt(t) has a value here but no series, so hop off this point on the acceleration alone.
             for j in range(1, options[k.CARRIED] + 1):
