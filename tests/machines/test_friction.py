@@ -202,3 +202,32 @@ def test_a_bowling_ball_curves_along_a_parabola_and_then_rolls():
 @pytest.mark.parametrize(("pull", "acceleration"), [(5, 5 * 5 / 7), (9, 9 - 0.2 * G)])
 def test_a_ball_on_a_slope_rolls_if_friction_allows(pull, acceleration):
     assert lw.simulate(model(BALL.format(g=pull)), at=[2])["C.x"] == approx(2 * acceleration, rel=1e-7)
+
+
+WHEEL = 'points.O = [0, 0]\nbodies = { ground.points = ["O"], wheel = { points = ["O"], mass = 10, inertia = 2 } }\n'
+
+
+@pytest.mark.parametrize("speed", [1, 2, 3, 5, 7, 20, 50])
+def test_a_typed_friction_never_shows_the_other_sign_as_it_sticks(speed):
+    brake = (
+        f'loads.brake = {{ body = "wheel", torque = "-5*sign(wheel.omega)" }}\nstart."wheel.omega" = "{speed} rad/s"'
+    )
+    found = lw.simulate(model(WHEEL + brake), duration=speed).summary["wheel.alpha"]
+    assert (found["min"], found["max"]) == approx((-2.5, 0), abs=1e-10)
+
+
+@pytest.mark.parametrize("speed", ["", ', speed = "0 rpm"', ', speed = "60 rpm"'])
+def test_a_typed_friction_acts_in_a_sweep_at_any_speed(speed):
+    text = f'loads.brake = {{ body = "wheel", torque = "-5*sign(wheel.omega)" }}\ndrives.motor = {{ on = "wheel.angle"{speed} }}'
+    assert lw.sweep(model(WHEEL + text), steps=7)["motor.effort"] == approx([5] * 8)
+
+
+def test_a_typed_friction_does_not_act_on_a_part_that_stands_still():
+    arm = """
+    points = { O = [0, 0], A = [0.7, 0.3], B = [1.1, 0.9] }
+    bodies = { ground.points = ["O"], upper.points = ["O", "A"], fore.points = ["A", "B"] }
+    joints.elbow = { type = "revolute", bodies = ["upper", "fore"], at = "A" }
+    loads.seal = { on = "elbow.angle", effort = "-5*sign(elbow.omega)" }
+    drives = { shoulder = { on = "upper.angle", speed = "60 rpm" }, lock = { on = "elbow.angle" } }
+    """
+    assert lw.sweep(model(arm), steps=50)["lock.effort"] == approx([0] * 51, abs=1e-9)

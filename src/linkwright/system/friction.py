@@ -88,4 +88,12 @@ def sticking_sign(system: System, name: str, node: Expr, x: Scalar, keep: Callab
     system.add_row("sign", name, x, False, system.gradient_scale(slopes, 1.0))
     sliding, value = ex.leaf(ex.SETTING, "sliding"), system.rows[-1].multiplier
     keep(Friction(name, (len(system.rows) - 1,), sliding, (-value,), 1.0))
-    return sliding + value + ALONG * ALONG * ex.sign(x)
+    return sliding + value + ALONG * ALONG * _sense(system, system.rows[-1].value)
+
+
+def _sense(system: System, slip: Scalar) -> Scalar:
+    """The sign of a slip that the drives decide. It holds at zero speed, and is zero for a part that stands still."""
+    tangent, drift = ALONG * system.quantities.along_tangent(slip), system.quantities.partial_rate(slip)
+    slip, rounding = (tangent, 1e-11) if ex.is_zero(drift) else (slip + 1e-30 * tangent, 1e-12 * drift)
+    real = ex.divide(slip * slip, slip * slip + (rounding * rounding + 1e-100))
+    return real * real * ex.sign(slip)
