@@ -155,3 +155,53 @@ def test_a_body_at_its_terminal_speed():
         start={"P.vy": -10},
     )
     assert roots(lw.modes(model)) == pytest.approx([-1, -2])
+
+
+SHAFT = """
+points = { O = [0, 0], Q = [1, 0] }
+springs.shaft = { on = "motor_end.angle - fan.angle", stiffness = 600, free = 0 }
+drives.motor = { on = "motor_end.angle", speed = "10 rad/s" }
+bodies.ground.points = ["O", "Q"]
+bodies.motor_end = { points = ["O"], mass = 1, inertia = 2 }
+bodies.fan = { points = ["Q"], mass = 1, inertia = 3 }
+"""
+
+
+@pytest.mark.parametrize(
+    ("extra", "torque", "slope"),
+    [
+        ('loads.air = { body = "fan", torque = "-0.3*fan.omega^2*sign(fan.omega)" }', 30, 6),
+        (
+            'gravity = [0, -9.81]\njoints.bearing = { type = "revolute", bodies = ["ground", "fan"], at = "Q", '
+            "friction = 0.2, radius = 0.1 }",
+            0.2 * 0.1 * g,
+            0,
+        ),
+    ],
+)
+def test_friction_counts_where_it_slides(extra, torque, slope):
+    result = lw.modes(lw.Model.from_toml(SHAFT + extra))
+    assert roots(result) == pytest.approx([max(np.roots([3, slope, 600]), key=np.imag)])
+    assert result.pose["motor.effort"] == pytest.approx(torque)
+    assert "friction" not in " ".join(result.notes)
+
+
+def test_friction_that_falls_with_speed_makes_a_block_on_a_belt_unstable():
+    text = """
+    points.P = [0, 0]
+    bodies.block = { points = ["P"], mass = 2 }
+    joints.rail = { type = "prismatic", bodies = ["ground", "block"], through = [0, 0], axis = [1, 0], at = "P" }
+    springs.tie = { on = "P.x", stiffness = 100, free = 0 }
+    loads.belt = { on = "P.x", effort = "-(4 + 2*exp(-abs(P.vx - 0.1)/0.1))*sign(P.vx - 0.1)" }
+    """
+    result = lw.modes(lw.Model.from_toml(text))
+    assert result.pose["P.x"] == pytest.approx((4 + 2 / math.e) / 100)
+    assert result.modes[0].eigenvalue == pytest.approx(max(np.roots([2, -20 / math.e, 100]), key=np.imag))
+
+
+def test_friction_that_would_brake_a_free_spin_is_left_out_and_named():
+    text = SHAFT.replace('drives.motor = { on = "motor_end.angle", speed = "10 rad/s" }', "")
+    text += 'loads.seal = { body = "fan", torque = "-sign(fan.omega)" }\n'
+    result = lw.modes(lw.Model.from_toml(text + 'start = { "fan.omega" = "9 rad/s", "motor_end.omega" = "9 rad/s" }'))
+    assert roots(result) == pytest.approx([1j * math.sqrt(600 * (1 / 2 + 1 / 3))])
+    assert "friction in seal is left out" in " ".join(result.notes)

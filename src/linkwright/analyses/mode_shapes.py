@@ -25,7 +25,7 @@ def shapes(linear: Linearisation, moves: Complexes) -> Iterator[dict[str, comple
 
     def slopes(keys: list[str], by: slice) -> Floats:
         changes = Differential(system, [expression(instance, key) for key in keys])
-        return changes.along(instance, linear.state, np.arange(system.state_size)[by])
+        return changes.along(instance.values, linear.state, np.arange(system.state_size)[by])
 
     omegas = [f"{body}.w{x}" for body in turning for x in "xyz"]
     matrix = np.vstack([slopes(positions, system.Q), slopes(omegas, system.V)])
@@ -55,7 +55,7 @@ def swing(linear: Linearisation, moves: Complexes, index: int, frames: int, ampl
     closed = bounds.rows & np.array([row.order == 0 for row in system.rows], dtype=np.bool_)
     move = moves[:, index]
     if (largest := move[abs(move).argmax()]) != 0:
-        turns = Differential(system, system.angles).along(instance, linear.state, np.arange(instance.n)) @ move
+        turns = Differential(system, system.angles).along(instance.values, linear.state, np.arange(instance.n)) @ move
         move = move / largest / max(1.0, 0.5 * np.nan_to_num(abs(turns / largest)).max(initial=0.0))
     phases = np.exp(2j * np.pi * np.arange(frames) / frames)
     for size in amplitude * 0.5 ** np.arange(30):

@@ -1,6 +1,7 @@
 """Small motions about an equilibrium or a steady motion: x' = A x, whose solutions are shape * exp(eigenvalue * t)."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import partial
 
 import numpy as np
@@ -37,15 +38,15 @@ def modes(model: Model) -> Modes:
     """Frequencies, damping, stability and mode shapes.
 
     They are about the start state if that is a steady motion, and otherwise about the nearest equilibrium.
-    Contacts count as closed, a stop holds if the mechanism rests on it, and dry friction is left out.
+    Contacts count as closed, a stop holds if the mechanism rests on it, and dry friction counts only where it slides.
     """
     if (count := len(system_of(model).q)) > MOST_COORDINATES:
         raise AnalysisError(f"modes takes up to {MOST_COORDINATES} coordinates, and this model has {count}.")
-    started, notes = launch(model), list[str]()
+    started = launch(model)
     with np.errstate(all="ignore"):
         try:
             start = _start(started)
-            flow, symmetry = _steady(started, start, notes) or (_equilibrium(start), None)
+            flow, symmetry, notes = _with_friction(started, start)
         except np.linalg.LinAlgError:
             raise AnalysisError(
                 "At the start, a force or its slope has no value. Look for a division by zero, a distance of zero or "
@@ -89,6 +90,22 @@ def _start(started: Launch) -> Flow:
         for i, target in system.cached(targets).items():
             rates[i] = started.settings[target.rate] * rows[i]
     return Flow(Linearisation(instance, state, Bounds(rows, aims, rates)))
+
+
+def _with_friction(started: Launch, start: Flow) -> tuple[Flow, Symmetry | None, list[str]]:
+    """The steady motion or equilibrium, with the frictions that slide in it. Without them, if they would end it."""
+    linear, notes = start.linear, list[str]()
+    plain, kind = _steady(started, start, notes) or (_equilibrium(start), None)
+    if sliding := plain.linear.slipping():
+        # From the state just found, at which each slip has a direction.
+        with suppress(AnalysisError, np.linalg.LinAlgError):
+            rubbing = Flow(
+                Linearisation(linear.instance, plain.linear.state, plain.linear.bounds._replace(sliding=sliding))
+            )
+            flow, symmetry = (kind and _steady(started, rubbing, [])) or (_equilibrium(rubbing), None)
+            if flow.linear.slipping() == sliding:
+                return flow, symmetry, notes
+    return plain, kind, notes
 
 
 def _unsteady_drives(instance: Instance) -> list[str]:
@@ -174,7 +191,7 @@ def _one_row(start: Linearisation, linear: Linearisation, steady: bool) -> Motio
     def standing(linear: Linearisation, accelerations: Floats) -> Trajectory:
         state, series = linear.state, np.zeros((1, instance.n + 1, 5))
         series[0, :-1, :3], series[0, -1, 1] = np.column_stack([state[system.Q], state[system.V], accelerations / 2]), 1
-        stage = Stage(instance.values, np.append(linear.bounds.rows, np.ones(len(system.forces.readings), np.bool_)))
+        stage = Stage(linear.values, np.append(linear.bounds.rows, np.ones(len(system.forces.readings), np.bool_)))
         ends, origin = np.array([0.0, (1e-9 if steady else 1.0) / linear.pace]), Origin(0, 0.0, state[system.ANGLES])
         redundant = len(linear.kept) < int(linear.bounds.rows.sum())
         return Trajectory(instance, series, ends[None], ends, [], origin, [stage], 1e-15, redundant)
@@ -202,10 +219,13 @@ def _caveats(linear: Linearisation, motion: Motion) -> Iterator[str]:
     rounding = 1e-9 * linear.pace**2 * system.forces.unit / system.size
     if pulling := [name for name in contacts if motion[f"{name}.normal"][0] < -rounding]:
         yield f"Contacts count as closed, but {listing(pulling)} would have to pull, so it would lift off."
-    if rubbing := [
-        each.name for each in system.forces.frictions if instance.constants([each.coefficient])[0] or each.is_sign
-    ]:
-        yield f"Dry friction in {listing(rubbing)} is left out. It has no linear form, and may hold the parts still."
+    frictions = [each for each in system.forces.frictions if each.is_sign or instance.constants([each.coefficient])[0]]
+    counted, slipping = dict(linear.bounds.sliding), dict(linear.slipping())
+    if still := [each.name for each in frictions if each not in slipping]:
+        yield f"Dry friction in {listing(still)} is left out. At rest it has no linear form, and may hold the parts."
+    if braking := [each.name for each in frictions if each in slipping and each not in counted]:
+        yield f"Dry friction in {listing(braking)} is left out, since with it no motion near this one is steady."
+    rubbing = {each.name for each in frictions}
     parts = {
         name: [load.size or 0.0, *load.vector, load.on.value if load.on else 0.0]
         for name, load in mechanism.loads.items()

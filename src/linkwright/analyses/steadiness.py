@@ -56,10 +56,10 @@ class Flow:
     def __init__(self, linear: Linearisation) -> None:
         instance, state = linear.instance, linear.state
         self.linear, poses = linear, instance.system.cached(_poses)
-        values = poses.at(instance, state)
+        values = poses.at(instance.values, state)
         self.third = third = len(values) // 3
         units = np.repeat(linear.pace ** -np.arange(3.0), third)
-        changes = units[:, None] * poses.along(instance, state, np.arange(3 * instance.n), linear.changes)
+        changes = units[:, None] * poses.along(instance.values, state, np.arange(3 * instance.n), linear.changes)
         self.y, self.F = (units * values)[: 2 * third], (units * values)[third:]
         self.Y, self.Z = changes[: 2 * third], changes[third:]
         self.to_x = np.linalg.pinv(self.Y[:, :-1], 0.0)
