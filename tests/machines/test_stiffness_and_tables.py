@@ -110,3 +110,18 @@ def test_a_corner_in_a_motion_is_an_impact_and_a_jump_is_refused():
     assert [(event["kind"], event["at"]) for event in motion.events] == [("impact", approx(1))]
     with pytest.raises(lw.AnalysisError, match="jump from one place to another"):
         lw.simulate(model(SLIDE + 'drives.m = { on = "P.x", motion = "max(0, sign(t - 1))" }'), duration=3)
+
+
+@pytest.mark.parametrize(("period", "turns"), [(720, 2), (180, 1), (540, 3), (360 * math.sqrt(2), 1)])
+def test_a_cycle_lasts_until_a_periodic_table_recurs(period, turns):
+    text = f"""
+    points = {{ O = [0, 0], A = [1, 0] }}
+    bodies = {{ ground.points = ["O"], crank.points = ["O", "A"] }}
+    tables.card = {{ x = [0, 40, 80, {period}], y = [0, 9, 0, 0], x_unit = "deg", periodic = true }}
+    loads.gas = {{ body = "crank", torque = "-card(crank.angle)" }}
+    drives.motor = {{ on = "crank.angle", speed = "60 rpm" }}
+    """
+    motion = lw.sweep(model(text))
+    assert motion["crank.angle"][-1] == approx(turns * math.tau)
+    if period == round(period):
+        assert motion.summary["motor.effort"]["mean"] == approx(9 * 40 / period)

@@ -111,10 +111,15 @@ class Record:
 
 
 def _bounded_tables(system: System) -> list[ex.Expr]:
+    return [node for node in table_pieces(system) if not node.data[0]]
+
+
+def table_pieces(system: System) -> list[ex.Expr]:
+    """A `piece` node for each use of a table in a force, an output or an event."""
     measures = [*system.mechanism.outputs.values(), *(event.on for event in system.mechanism.events.values())]
     roots = [system.quantities.resolve(measure.value) for measure in measures if ex.kinds_of(measure.value) & ex.SWITCH]
     roots += [x for seed in system.forces.seeds for x in seed if ex.kinds_of(x) & ex.SWITCH]
-    return [node for node in ex.nodes_of(roots, ex.SWITCH) if isinstance(node.data, Breaks) and not node.data[0]]
+    return [node for node in ex.nodes_of(roots, ex.SWITCH) if isinstance(node.data, Breaks)]
 
 
 def row_count(steps: object) -> int:

@@ -8,14 +8,17 @@ from collections.abc import Sequence
 import numpy as np
 
 from linkwright import limits
+from linkwright.algebra.expr import Expr
 from linkwright.analyses.crossings import NamedEvents
 from linkwright.analyses.path import Path
-from linkwright.analyses.record import Record, Rows, evenly, listed, row_count
+from linkwright.analyses.record import Record, Rows, evenly, listed, row_count, table_pieces
+from linkwright.analyses.sampling import Sample
 from linkwright.errors import AnalysisError, ModelError, suggest
 from linkwright.kernel.layout import Floats
 from linkwright.model.model import Model
 from linkwright.model.parts import Drive
 from linkwright.results.motion import Abscissa, Motion
+from linkwright.system.system import System
 
 Value = float | str
 
@@ -85,7 +88,7 @@ def _stroke(path: Path, name: str, start: float | None, stop: float | None) -> t
     direction = -1 if path.pace.speed < 0 else 1
     if (cycle := path.cycle(direction)) is not None:
         first = path.start if first is None else first
-        return first, first + direction * cycle if last is None else last
+        return first, first + direction * cycle * _repeats(path, direction * cycle) if last is None else last
     if first is None and (first := path.limit(-direction)) is None and last is not None:
         first = path.start
     if last is None:
@@ -97,6 +100,23 @@ def _stroke(path: Path, name: str, start: float | None, stop: float | None) -> t
             "a limit at both ends. Give the drive a range = [low, high], or use --from and --to."
         )
     return first, last
+
+
+def _periodic_tables(system: System) -> list[Expr]:
+    return [node for node in table_pieces(system) if node.data[0]]
+
+
+def _repeats(path: Path, cycle: float) -> int:
+    """How often the poses go round before each periodic table does too, as a four-stroke's pressure card."""
+    if not (tables := path.instance.system.cached(_periodic_tables)) or not path.reach(path.start + cycle):
+        return 1
+    trajectory = path.trajectory()
+    ends = Sample(trajectory, *trajectory.places(np.array([path.start, path.start + cycle])))
+    periods = np.diff(ends.values([table.args[0] for table in tables]))[:, 0] / [table.data[0] for table in tables]
+    counts = np.arange(1, limits.TURNS + 1)
+    shares = counts[:, None] * periods
+    whole = (abs(shares - np.round(shares)) < 1e-6).all(axis=1)
+    return int(counts[whole.argmax()])
 
 
 def _out_of_reach(path: Path, drive: Drive, clock: float) -> AnalysisError:
