@@ -133,3 +133,17 @@ def test_a_column_cannot_be_changed_by_accident():
     column = lw.sweep(lw.example("four_bar"), at=0)["A.x"]
     with pytest.raises(ValueError, match="read-only"):
         column *= 1000
+
+
+@pytest.mark.parametrize(
+    ("text", "dimension"),
+    [
+        ("lever.angle*180/pi", dim.NUMBER),
+        ("180/pi*lever.angle", dim.NUMBER),
+        ("lever.omega/(2*pi)", dim.NUMBER.rate()),
+        ("pi*lever.angle", dim.ANGLE),
+        ("lever.angle - pi/2", dim.ANGLE),
+    ],
+)
+def test_an_angle_over_pi_is_a_count(text, dimension):
+    assert lw.Model(**BASE).measure(text).dimension == dimension

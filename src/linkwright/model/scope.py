@@ -51,7 +51,7 @@ class Scope:
         self.units = units
         self.spatial = spatial
         self.choices = Choices()
-        self.names: dict[str, Term] = {"pi": Term(math.pi), "t": Term(ex.t, dim.TIME)}
+        self.names: dict[str, Term] = {"pi": Term(math.pi, pis=1), "t": Term(ex.t, dim.TIME)}
         self.tables: dict[str, Callable[[Term], Term]] = {}
         self.points: dict[str, list[str]] = {}  # the bodies of each
         self._owners: dict[str, list[tuple[str, tuple[str, ...], Attributes]]] = {}

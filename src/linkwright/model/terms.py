@@ -21,6 +21,7 @@ class Term:
     typed: bool = False  # a unit was typed in it, so its dimension is checked
     plain: bool = False  # one number, with or without a unit
     loose: bool = False  # its bare numbers may hold seconds, as the 10 does in "1 - crank.omega/10"
+    pis: int = 0  # the power of pi among its factors. An angle divided by pi is a count, as in "crank.angle*180/pi"
 
     @property
     def is_bare(self) -> bool:
@@ -79,25 +80,27 @@ def add(terms: Sequence[Term], units: Units) -> Term:
 
 
 def multiply(a: Term, b: Term) -> Term:
-    return _product(a.value * b.value, a.dimension.times(b.dimension), a, b)
+    return _product(a.value * b.value, a.dimension.times(b.dimension), a.pis + b.pis, a, b)
 
 
 def divide(a: Term, b: Term) -> Term:
-    return _product(ex.divide(a.value, b.value), a.dimension.per(b.dimension), a, b)
+    return _product(ex.divide(a.value, b.value), a.dimension.per(b.dimension), a.pis - b.pis, a, b)
 
 
-def _product(value: Scalar, dimension: Dimension, *factors: Term) -> Term:
+def _product(value: Scalar, dimension: Dimension, pis: int, *factors: Term) -> Term:
+    if dimension.angle > 0 > pis:
+        dimension, pis = dimension._replace(angle=dimension.angle - 1), pis + 1
     if dimension.length > 0 and not dimension.mass:  # a radius times an angle is a length
         dimension = dimension._replace(angle=min(dimension.angle, 0))
     typed = any(factor.typed for factor in factors) and dimension != dim.NUMBER
-    return Term(value, dimension, typed, loose=any(factor.loose for factor in factors))
+    return Term(value, dimension, typed, loose=any(factor.loose for factor in factors), pis=pis)
 
 
 def power(base: Term, exponent: Term, units: Units) -> Term:
     n = _pure(exponent, units)
     if base.is_bare or ex.kinds_of(n) & ex.VARYING:
         return Term(ex.power(_pure(base, units), n))
-    return _product(ex.power(base.value, n), dim.NUMBER.times(base.dimension, ex.value_of(n)), base)
+    return _product(ex.power(base.value, n), dim.NUMBER.times(base.dimension, ex.value_of(n)), 0, base)
 
 
 def _pure(term: Term, units: Units) -> Scalar:
