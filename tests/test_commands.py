@@ -174,3 +174,21 @@ def test_the_summary_gives_what_friction_and_impacts_take(cli):
     lines = lines_of(cli("sweep", path_of("screw_jack")))
     supplied, lost = (float(lines[name][1]) for name in ("motor.power", "thread.loss"))
     assert float(lines["Efficiency"][-2]) == pytest.approx(100 * (1 - lost / supplied), abs=0.01)
+
+
+@pytest.mark.parametrize(
+    "command", [["sweep"], ["simulate", "--duration", "1"], ["study", "--vary", "k=1,2"], ["sensitivity"]]
+)
+def test_results_never_replace_a_table_that_the_model_reads(cli, folder, command):
+    (folder / "data.csv").write_text(data := "x,y\n-9,1\n9,2\n")
+    (folder / "m.toml").write_text("""
+    parameters.k = 1
+    points = { O = [0, 0], A = [1, 0] }
+    bodies = { ground.points = ["O"], crank.points = ["O", "A"] }
+    tables.card = { file = "data.csv", x = "x", y = "y" }
+    loads.gas = { body = "crank", torque = "k*card(A.x)" }
+    drives.motor = { on = "crank.angle", speed = "60 rpm" }
+    """)
+    outcome = cli(command[0], "m.toml", *command[1:], "--csv", "data.csv")
+    assert outcome.status == 2 and "a table that the model reads" in outcome.err
+    assert (folder / "data.csv").read_text() == data

@@ -122,7 +122,7 @@ def test_function_and_motion_commands(cli, folder):
         ("path", "x,y\n0,0", ["--ground", "1 m"], 2, "does not apply"),
         ("path", "x,y\n0,0", ["--min-transmission", "40"], 2, "needs its unit"),
         ("path", "x,y\n0,0", ["--max-ratio", "nan"], 2, "max-ratio"),
-        ("path", "x,y\n0,0", ["-o", "rows.csv", "--overwrite"], 2, "itself"),
+        ("path", "x,y\n0,0", ["-o", "rows.csv", "--overwrite"], 2, "being read"),
         ("function", "input,output\n0,0\n1,1\n2,3", [], 2, "needs its unit"),
         ("function", "input,output\n0,0\n30,10\n60,30", ["--angle-unit", "rad"], 2, "more than a turn"),
         ("function", "input,output\n0,0\n30,10\n20,30", ["--angle-unit", "deg"], 2, "rise or fall"),

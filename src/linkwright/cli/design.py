@@ -3,13 +3,16 @@
 import os
 import sys
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from linkwright.cli.options import Csv, File, Json, Set, open_model, print_json, progress_bar, spare
 from linkwright.cli.synthesis import Overwrite, Plot, Seed, check_plot, synthesize
 from linkwright.errors import ModelError
+
+if TYPE_CHECKING:
+    from linkwright.model.model import Model
 
 Measures = Annotated[
     list[str] | None,
@@ -49,8 +52,8 @@ def study(
     csv: Csv = None,
 ) -> None:
     """Measures of many designs. An interrupted study resumes when it is run again."""
-    _check_outputs(file, csv, plot)
     model = open_model(file, changes)
+    _check_outputs(file, model, csv, plot)
     from linkwright.design.study import study
     from linkwright.design.text import describe_study
 
@@ -91,8 +94,8 @@ def sensitivity(
     csv: Csv = None,
 ) -> None:
     """Derivatives of measures by the parameters."""
-    spare(file, csv)
     model = open_model(file, changes)
+    spare(file, csv, model=model)
     from linkwright.design.sensitivity import sensitivity
     from linkwright.design.text import describe_sensitivity
 
@@ -134,8 +137,8 @@ def tolerance(
     csv: Csv = None,
 ) -> None:
     """How far results stray within the file's [tolerances], and which dimension matters most."""
-    _check_outputs(file, csv, plot)
     model = open_model(file, changes)
+    _check_outputs(file, model, csv, plot)
     from linkwright.design.text import describe_tolerances
     from linkwright.design.tolerance import tolerance
 
@@ -177,8 +180,8 @@ def optimize(
     print_json(result.to_dict() | {"output": str(path)}) if json else print(describe_optimum(result, path))
 
 
-def _check_outputs(file: Path, csv: Path | None, plot: Path | None) -> None:
-    spare(file, csv)
+def _check_outputs(file: Path, model: "Model", csv: Path | None, plot: Path | None) -> None:
+    spare(file, csv, plot, model=model)
     if csv is not None and (csv.is_dir() or not csv.parent.is_dir()):
         raise ModelError(f"Cannot write {csv}: name a file in a folder that exists.")
     check_plot(file, plot)

@@ -51,8 +51,8 @@ def sweep(
     csv: Csv = None,
 ) -> None:
     """Motion and forces as a drive moves."""
-    spare(file, csv)
     model = open_model(file, changes)
+    spare(file, csv, model=model)
     from linkwright.analyses.sweep import sweep
 
     names = _picked(model, columns)
@@ -79,8 +79,8 @@ def simulate(
     csv: Csv = None,
 ) -> None:
     """Motion and forces in time."""
-    spare(file, csv)
     model = open_model(file, changes)
+    spare(file, csv, model=model)
     from linkwright.analyses.instance import system_of
     from linkwright.analyses.simulate import RunStopped, simulate
     from linkwright.results.selection import select

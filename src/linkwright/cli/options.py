@@ -33,10 +33,14 @@ def open_model(file: Path, changes: list[str] | None) -> "Model":
     return load(file, **parameters)
 
 
-def spare(model_file: Path, output: Path | None) -> None:
-    """Refuse to write over the model."""
-    if output is not None and output.exists() and model_file.exists() and output.samefile(model_file):
-        raise ModelError(f"{output} is the model file itself. Choose another name for the output.")
+def spare(source: Path, *outputs: Path | None, model: "Model | None" = None) -> None:
+    """Refuse to write over the file that a command reads, or over the tables of its model."""
+    inputs = {source: "the model file itself" if model else "the file that is being read"}
+    inputs |= dict.fromkeys(model.table_files if model else (), "a table that the model reads")
+    for output in filter(None, outputs):
+        for path, what in inputs.items():
+            if output.exists() and path.exists() and output.samefile(path):
+                raise ModelError(f"{output} is {what}. Choose another name for the output.")
 
 
 def print_json(fields: dict[str, Any]) -> None:

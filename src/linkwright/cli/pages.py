@@ -32,7 +32,7 @@ def report(
     """One offline HTML page: the motion, plots, findings, sizing and equations."""
     model = open_model(file, changes)
     output = output or file.with_suffix(".html")
-    spare(file, output)
+    spare(file, output, model=model)
     from linkwright.reporting.report import report
     from linkwright.results.text import paragraph, printable
 

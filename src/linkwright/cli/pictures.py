@@ -64,8 +64,8 @@ def plot(
 ) -> None:
     """Curves and the mechanism, as PNG, SVG, PDF or an animated GIF."""
     output = output or Path(f"{file.stem}.png")
-    spare(file, output)
     model = open_model(file, changes)
+    spare(file, output, model=model)
     from linkwright import plots
 
     plots.saving.format_of(output)
@@ -123,7 +123,7 @@ def export(
 
     kind = exports.format_of(output or "", format)
     output = output or Path(f"{file.stem}.{'xml' if kind == 'mjcf' else kind}")
-    spare(file, output)
+    spare(file, output, model=model)
     if kind == "mjcf" and any(option is not None for option in (duration, steps, drive, start, stop)):
         raise ModelError(
             "MJCF holds the model and no motion, so it takes no --duration, --drive, --from, --to or --steps."

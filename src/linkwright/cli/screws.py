@@ -29,8 +29,8 @@ def screw(
     csv: Csv = None,
 ) -> None:
     """A body's instant centre, or its screw axis and pitch."""
-    spare(file, csv)
     model = open_model(file, changes)
+    spare(file, csv, model=model)
     from linkwright.analyses.screws import screw
     from linkwright.analyses.simulate import simulate
     from linkwright.analyses.sweep import sweep

@@ -18,6 +18,7 @@ from linkwright.errors import ModelError, suggest
 from linkwright.model import reader, schema, terms
 from linkwright.model.parts import Measure, Mechanism
 from linkwright.model.scope import under
+from linkwright.model.tables import table_path
 from linkwright.model.units import Units
 
 T = TypeVar("T")
@@ -67,6 +68,10 @@ class Model:
     @property
     def units(self) -> Units:
         return self.mechanism.units
+
+    @property
+    def table_files(self) -> list[Path]:
+        return [table_path(self._folder, table.file) for table in self.spec.tables.values() if table.file]
 
     @property
     def parameters(self) -> dict[str, float]:

@@ -54,11 +54,15 @@ def read_table(name: str, spec: TableSpec, folder: Path, units: Units) -> Callab
     return function
 
 
+def table_path(folder: Path, name: str) -> Path:
+    return (folder / name.replace("\\", "/")).resolve()
+
+
 def _data(spec: TableSpec, folder: Path) -> tuple[list[float], list[float], str | None, str | None]:
     if spec.file is None:
         xs, ys, x_unit, y_unit = _numbers("x", spec.x), _numbers("y", spec.y), spec.x_unit, spec.y_unit
     else:
-        path = (folder / spec.file.replace("\\", "/")).resolve()
+        path = table_path(folder, spec.file)
         if not path.is_relative_to(folder.resolve()):
             raise ModelError(f"'{spec.file}' is outside the model's folder. Copy it there")
         if not (isinstance(spec.x, str) and isinstance(spec.y, str)):
