@@ -26,6 +26,7 @@ class Parameter:
     def read(self, model: Model, where: str, raw: Any) -> float:
         """A value for it, given as in the file."""
         raw = raw.item() if hasattr(raw, "item") else raw
+        model.refuse_metres(self.name, raw)
         with under(where, raw):
             term = model.scope.term(raw)
             if ex.kinds_of(term.value) & ex.VARYING:

@@ -13,7 +13,7 @@ from typing import Any, TypeVar
 from linkwright import files
 from linkwright.algebra import expr as ex
 from linkwright.algebra.calculus import evaluate
-from linkwright.dimensions import Dimension
+from linkwright.dimensions import LENGTH, Dimension
 from linkwright.errors import ModelError, suggest
 from linkwright.model import reader, schema, terms
 from linkwright.model.parts import Measure, Mechanism
@@ -120,17 +120,28 @@ class Model:
                 old, new = named[name], self.scope.term(raw)
                 value = terms.convert(new, old.dimension, self.units) if old.typed else new.value
             # A bare number keeps the parameter's dimension, so its text gets the unit.
-            texts[name] = (
-                f"{value!r} {old.dimension.unit}"
-                if old.typed and new.plain and not new.typed and not isinstance(value, ex.Expr)
-                else raw
-            )
+            texts[name] = raw
+            if old.typed and new.plain and not new.typed and not isinstance(value, ex.Expr):
+                self.refuse_metres(name, raw)
+                unit = self.units.length_unit if old.dimension == LENGTH else old.dimension.unit
+                texts[name] = f"{new.value!r} {unit}"
             same_structure &= (
                 name in leaves and not isinstance(value, ex.Expr) and (old.typed or (new.is_bare and new.plain))
             )
             values[name] = ex.value_of(value)
         model = self._with(values, texts)
         return model if same_structure else model.rebuilt()
+
+    def refuse_metres(self, name: str, raw: Any) -> None:
+        """Results are in metres and a bare length is not, so refuse a number that looks like a result passed back."""
+        term, unit = self.mechanism.parameters[name], self.units.length_unit
+        if isinstance(raw, float) and term.dimension == LENGTH and not 0.1 < self.units.length < 10:
+            usual = abs(ex.value_of(term.value))
+            if usual / 3 < abs(raw) < 3 * usual:
+                raise ModelError(
+                    f"{name} = {raw:g} would be {raw:g} {unit}, as a bare length is in the file's unit, but it looks "
+                    f'like metres. Write "{raw:g} m" or "{raw:g} {unit}"; with_values takes numbers in SI.'
+                )
 
     def with_values(self, values: Mapping[str, float]) -> Model:
         """The same for numbers, as `parameters` gives them, without reading any text."""

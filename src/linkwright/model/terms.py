@@ -54,6 +54,8 @@ def convert(term: Term, wanted: Dimension, units: Units) -> Scalar:
     if wanted == dim.LENGTH and missing[:2] == (1, 0):
         return term.value * units.length
     example = f'"{ex.value_of(term.value):g} {wanted.unit}"' if term.plain else f"2[{missing.unit}]"
+    if wanted.length < 0 and not wanted.mass:  # as l/r is, if l is bare
+        example += ". If a parameter without a unit is meant as a length, give that its unit"
     raise ModelError(
         f"in a file whose length_unit is {units.length_unit}, {wanted.noun} needs its unit, as in {example}"
     )
