@@ -151,3 +151,71 @@ def test_more_parameters_give_a_panel_each():
 def test_a_wrong_call_says_what_to_do(cli, options, words):
     outcome = cli("study", FOUR_BAR, *options)
     assert outcome.status == 2 and words in outcome.err
+
+
+LEFTWARD = """
+length_unit = "mm"
+parameters = { b = "100 mm" }
+points = { O = [0, 0], A = [20, 0], B = [20, 100], Q = [100, 100] }
+drives.motor = { on = "crank.angle", speed = "60 rpm" }
+[bodies]
+ground = { points = ["O", "Q"] }
+crank = { points = ["O", "A"], length = 20 }
+coupler = { points = ["A", "B"], length = "b" }
+rocker = { points = ["Q", "B"], length = 80 }
+"""
+
+
+def leftward_peak(b):
+    """The rocker's greatest angle, where the crank folds back along the coupler."""
+    ground = math.hypot(100, 100)
+    return 1.25 * math.pi - np.arccos((ground**2 + 80**2 - (b - 20) ** 2) / (2 * ground * 80))
+
+
+def test_a_link_that_points_left_keeps_its_turn():
+    model, lengths = lw.Model.from_toml(LEFTWARD), np.array([99, 100, 101, 110])
+    found = study(model, {"b": lengths}, ["max(rocker.angle)", "max(rocker.angle)^2"])
+    assert found["max(rocker.angle)"] == pytest.approx(leftward_peak(lengths))
+    assert found["max(rocker.angle)^2"] == pytest.approx(leftward_peak(lengths) ** 2)
+    assert lw.sweep(found.design(0)).summary["rocker.angle"]["max"] == pytest.approx(leftward_peak(99))
+    best = lw.optimize(model, minimize="b", conditions=["max(rocker.angle) <= 198 deg"], bounds={"b": [90, 105]})
+    assert leftward_peak(1000 * best.parameters["b"]) == pytest.approx(math.radians(198))
+
+
+def test_a_design_whose_spring_would_gain_a_turn_has_no_number():
+    spring = '[springs.coil]\non = "rocker.angle"\nstiffness = "1 N*m/rad"\nfree = "180 deg"'
+    found = study(lw.Model.from_toml(LEFTWARD + spring), {"b": [99, 101]}, "peak(motor.effort)")
+    assert np.isnan(found["peak(motor.effort)"]).tolist() == [True, False]
+    assert "other side of 180 deg" in found.notes[0]
+
+
+def test_the_place_of_an_extreme_keeps_its_turn():
+    model = lw.Model(
+        parameters={"e": "0 m", "r": "0.05 m"},
+        points={"O": [0, 0], "A": [0.05, 0], "B": [0.25, 0]},
+        bodies={
+            "ground": {"points": ["O"]},
+            "crank": {"points": ["O", "A"], "length": "r"},
+            "rod": {"points": ["A", "B"], "length": 0.2},
+            "ram": {"points": ["B"], "mass": 1},
+        },
+        joints={
+            "bore": {"type": "prismatic", "bodies": ["ground", "ram"], "through": [0, "e"], "axis": [1, 0], "at": "B"}
+        },
+        drives={"motor": {"on": "crank.angle", "speed": "60 rpm"}},
+    )
+    offsets = np.array([-0.01, 0, 0.01])
+    assert study(model, {"e": offsets}, "max_at(B.x)")["max_at(B.x)"] == pytest.approx(
+        np.arcsin(offsets / 0.25), abs=1e-10
+    )
+    assert lw.sensitivity(model, "max_at(B.x)").derivatives["max_at(B.x)"] == pytest.approx({"e": 4, "r": 0}, abs=1e-5)
+    assert "cannot turn fully" in study(model, {"r": [0.4]}, "range(B.x)").notes[0]
+
+
+def test_metres_passed_back_as_a_bare_length_are_refused():
+    model = lw.example("four_bar")
+    for mistake in (lambda: model.with_parameters(a=1.1 * model.parameters["a"]), lambda: study(model, {"a": [0.03]})):
+        with pytest.raises(lw.ModelError, match="looks like metres"):
+            mistake()
+    assert model.with_values({"a": 0.044}).parameters["a"] == 0.044
+    assert 'a = "44.5 mm"' in model.with_parameters(a=44.5).to_toml()

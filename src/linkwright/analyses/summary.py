@@ -44,6 +44,7 @@ class Summary:
         out, rates = np.empty((len(columns), 8)), np.array([fitted.rates, fitted.rates @ panels.FIT])
         summarise(fitted.values, fitted.fits, fitted.smooth, rates, _RULE, self.rooted[columns], fitted.noise, out)
         peaks, panel, x = out[:, :6].reshape(-1, 2, 3).T
+        x = np.where(abs(x) > 1 - 1e-10, np.sign(x), x)  # so that a peak at the start is not at 1e-13
         at = fitted.clock(panel.ravel().astype(np.int64), x.ravel())[0].reshape(2, -1) * fitted.trajectory.scale
         if fitted.unresolved.any():
             for side, sense in enumerate((-1.0, 1.0)):

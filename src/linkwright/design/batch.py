@@ -21,6 +21,7 @@ from linkwright.errors import AnalysisError, ModelError
 from linkwright.kernel.layout import Floats, Integers
 from linkwright.model.model import Model
 from linkwright.model.spreadsheet import read_columns
+from linkwright.model.tables import table_path
 
 _CHUNK_SECONDS = 0.2
 _here = threading.local()  # a Dask worker has several threads, and a system is not to be built by two at once
@@ -68,7 +69,7 @@ def _self_contained(model: Model) -> dict[str, Any]:
     keys |= {"tolerances": None, "optimize": None}
     for name, table in model.spec.tables.items():
         if table.file is not None:
-            x, y = read_columns(model._folder / table.file.replace("\\", "/"), [table.x, table.y])
+            x, y = read_columns(table_path(model._folder, table.file), [table.x, table.y])
             units = {"x_unit": x.unit_or(table.x_unit), "y_unit": y.unit_or(table.y_unit)}
             keys["tables"][name] = table.model_dump(exclude={"file"}) | {"x": x.values, "y": y.values} | units
     return keys

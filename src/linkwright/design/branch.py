@@ -4,16 +4,21 @@ J, the gradient of the constraints and drives, splits into groups that can be so
 The sign of a group's determinant is its handedness, which no motion changes short of a singular pose.
 """
 
+import math
+
 import numpy as np
 from scipy.sparse import csgraph, csr_matrix
 
+from linkwright.algebra import expr as ex
 from linkwright.analyses.assembly import Assembly, assemble
 from linkwright.analyses.instance import Instance
 from linkwright.analyses.settling import is_closed, settle
+from linkwright.analyses.start import Plan
 from linkwright.errors import AnalysisError
 from linkwright.kernel.layout import Flags, Floats
 from linkwright.model import writer
 from linkwright.model.model import Model
+from linkwright.model.parts import GROUND, Body
 from linkwright.system.programs import Closure
 from linkwright.system.sparse import scattered
 from linkwright.system.system import CONSTRAINTS, System
@@ -58,14 +63,35 @@ class Branch:
         self._wanted: tuple[System | None, Floats] = None, np.empty(0)
 
     def keep(self, design: Model) -> Model:
-        """The design itself or, if its sketch now leads to another branch, the design sketched afresh."""
-        if not self._flipped(assembly := assemble(design)).any():
+        """The design, sketched afresh if its sketch now leads to another branch, with its angles on the same turn."""
+        if self._flipped(assembly := assemble(design)).any():
+            state = self._other_pose(assembly)
+            if state is None or self._flipped(assemble(design := _sketched_at(assembly.instance, state))).any():
+                raise AnalysisError(
+                    "With these values the sketch leads to a loop of the other handedness, another assembly branch."
+                )
+        return self._on_same_turn(design)
+
+    def _on_same_turn(self, design: Model) -> Model:
+        """Angles start between -180 and 180 degrees, so one that points left would jump from design to design."""
+        instance, home = assemble(design).instance, self._home.state[self._home.instance.system.ANGLES]
+        system = instance.system
+        if len(home) != len(system.angles) or not (abs(home - assemble(design).state[system.ANGLES]) > math.pi).any():
             return design
-        if (state := self._other_pose(assembly)) is not None:
-            redrawn = _sketched_at(assembly.instance, state)
-            if not self._flipped(assemble(redrawn)).any():
-                return redrawn
-        raise AnalysisError("These values draw a loop with the other handedness, which is another assembly branch.")
+        assembly = assemble(instance.model)  # which may have been built afresh, and is the one that is swept again
+        state, before = assembly.state, assembly.state.copy()
+        shift = math.tau * np.round((home - state[system.ANGLES]) / math.tau) * system.cached(Plan).wrapped
+        for pose in (state, assembly.near):
+            if pose is not None:
+                pose[system.ANGLES] += shift
+        felt = [force for _, force in system.forces.seeds] + [row.value for row in system.rows if row.kind == "stop"]
+        now, then = (assembly.instance.evaluate(felt, pose) for pose in (state, before))
+        if not np.allclose(now, then, 1e-9, 1e-12, equal_nan=True):
+            raise AnalysisError(
+                "An angle that a force or a stop depends on would start on the other side of 180 deg, a whole turn "
+                "away. List that body's points the other way round."
+            )
+        return instance.model
 
     def _signs_wanted(self, instance: Instance) -> Floats:
         """Those of the file's own design in this one's system, with 0 for any that cannot be told."""
@@ -121,9 +147,13 @@ def _rescaled(q: Floats, old: System, new: System) -> Floats:
 def _sketched_at(instance: Instance, state: Floats) -> Model:
     """The model with its points sketched at a pose. Those that give a body its shape stay as they are."""
     model, system = instance.model, instance.system
-    shaping = {
-        p for name, body in instance.mechanism.bodies.items() if body.drawn or name == "ground" for p in body.points
-    }
+    guiding = {GROUND, *(joint.first for joint in instance.mechanism.joints.values())}
+
+    def is_shaped(name: str, body: Body) -> bool:
+        off_centre = not ex.is_zero(body.mass) and body.center not in body.points.values()
+        return name == GROUND or (body.drawn and (len(body.points) > 1 or name in guiding or off_centre))
+
+    shaping = {p for name, body in instance.mechanism.bodies.items() if is_shaped(name, body) for p in body.points}
     points = {
         point: [
             float(f"{round(x / system.size, 12) * system.size / model.units.length + 0.0:.12g}")

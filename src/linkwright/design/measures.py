@@ -158,7 +158,7 @@ def _transmission_cosine(system: System, pin: str) -> Scalar:
         if others and not any(j.type == "prismatic" and j.second == name for j in slides):
             lines.append(vec.unit(vec.sub(system.quantities.position((pivots or others)[0]), place)))
     if len(lines) != 2 or pin in system.ground.body.points:
-        raise ModelError(f"{pin} is not a pin between two moving links, or between a link and a slide")
+        raise ModelError(f"{pin} is not a pin between two moving links, or a link and a slide in the plane")
     return vec.inner(*lines)
 
 

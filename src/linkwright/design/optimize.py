@@ -28,6 +28,7 @@ from linkwright.kernel.layout import Floats
 from linkwright.model import schema
 from linkwright.model.design_schema import OptimizeSpec
 from linkwright.model.model import Model
+from linkwright.model.tables import table_path
 
 MET = 1e-7  # a condition's misfit that counts as none, relative to the size of its sides
 _CANCELLED = 1e-7  # a size that is this share of its usual value counts as zero
@@ -70,11 +71,11 @@ class Optimum:
 
 def check_output(model: Model, path: Path, overwrite: bool) -> None:
     if path.exists() and not overwrite:
-        raise ModelError(f"{path} is there already. Choose another name with --output, or give --overwrite.")
+        raise ModelError(f"{path} is there already. Choose another name, or give --overwrite (overwrite=True).")
     if path.is_dir() or not path.parent.is_dir():
         raise ModelError(f"Cannot write {path}: name a file in a folder that exists.")
     for table in model.spec.tables.values():
-        if table.file is not None and not (path.parent / table.file.replace("\\", "/")).is_file():
+        if table.file is not None and not table_path(path.parent, table.file).is_file():
             raise ModelError(f"The model reads {table.file}, which is not beside {path}. Copy it there first.")
 
 

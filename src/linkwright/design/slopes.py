@@ -180,6 +180,7 @@ class _Exact:
 def _differences(trial: Trial, answer: Answer, values: Floats, j: int, size: float, rough: bool) -> Floats:
     """(2, values): one parameter's slopes, from three steps to each side, shorter if a corner is among them."""
     formulas, magnitude = trial.question.formulas, np.nan_to_num(abs(answer.values), posinf=0.0)
+    magnitude = np.maximum(magnitude, trial.is_angle)  # an angle's rounding does not shrink as it nears zero
     if trial.question.columns:
         rows = magnitude[formulas:].reshape(len(trial.question.columns), -1)
         rows[:] = rows.max(axis=1, keepdims=True)

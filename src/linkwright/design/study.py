@@ -13,9 +13,10 @@ import numpy as np
 
 from linkwright.design import limits
 from linkwright.design.batch import Job, Outcomes, check_size
+from linkwright.design.branch import Branch
 from linkwright.design.journal import Journal
 from linkwright.design.parallel import Crew, Progress
-from linkwright.design.parameters import Parameter, choose, inside
+from linkwright.design.parameters import Parameter, changed, choose, inside
 from linkwright.design.tables import plain, write_csv
 from linkwright.design.trial import Question, Run, Value, named, usual_measures
 from linkwright.dimensions import Dimension
@@ -52,6 +53,11 @@ class Study:
         if name not in columns:
             raise ModelError(f"The study has no column '{name}'. {suggest(name, columns)}")
         return columns[name]
+
+    def design(self, row: int) -> Model:
+        """The model of one row, on the branch that it was tried on."""
+        values = [self.parameters[parameter.name][row] for parameter in self.varied]
+        return Branch(self.model).keep(changed(self.model, self.varied, values))
 
     def to_dict(self) -> dict[str, Any]:
         """What `--json` prints."""

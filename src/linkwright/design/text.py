@@ -44,7 +44,7 @@ def describe_study(study: Study, every_row: bool = False) -> str:
         return [number(values[i], size) for values, (_, size) in zip(columns.values(), units)]
 
     heading = f"Study of {plural(len(study), 'design')}"
-    heading += f", {(~complete).sum()} of which lack a value" * (not complete.all())
+    heading += f", {(~complete).sum()} of them lacking a value" * (not complete.all())
     heading += f" ({study.resumed} resumed from an interrupted run)" * bool(study.resumed)
     header = [list(columns), [unit for unit, _ in units]]
     if every_row or len(study) <= _MOST_ROWS:

@@ -143,7 +143,7 @@ class Trial:
                 f"The design in the file must work, as it sets the branch and the stroke. {error}"
             ) from None
         self.turns = self.run.is_open(model) and self.run.is_whole_turns(motion)
-        self.nominal = self._answer(motion)
+        self.nominal = self._answer(motion, None)
         dimensions = [
             *self.nominal.measures.dimensions,
             *(motion.dimension(c) for c in question.columns for _ in question.rows),
@@ -168,9 +168,10 @@ class Trial:
             raise AnalysisError(
                 f"{motion.abscissa.name} cannot turn fully: it moves only between {' and '.join(ends)}."
             )
-        return self._answer(motion)
+        return self._answer(motion, self.nominal if self.turns else None)
 
-    def _answer(self, motion: Motion) -> Answer:
+    def _answer(self, motion: Motion, cyclic: Answer | None) -> Answer:
+        """Given a `cyclic` motion's answer, the places of extremes are taken on the turn that is nearest to its."""
         instance, question = record_of(motion).instance, self.question
         measures = self.measures(instance.model)
         summed = list(dict.fromkeys(each.column for each in measures.reductions if each.kind not in _AT_A_ROW))
@@ -179,6 +180,10 @@ class Trial:
             self._at_a_row(motion, each) if each.kind in _AT_A_ROW else _of_statistics(each.kind, found[each.column])
             for each in measures.reductions
         ]
+        for i, each in enumerate(measures.reductions):
+            if cyclic and motion.abscissa and each.kind in ("min_at", "max_at"):
+                cycle = float(np.ptp(motion.abscissa.values))
+                reduced[i] -= cycle * round(np.nan_to_num((reduced[i] - cyclic.reduced[i]) / cycle))
         values = measures.values.bind(instance.values | dict(zip((each.leaf for each in measures.reductions), reduced)))
         if question.columns:
             values = np.concatenate([values, *self.run.at(instance.model, question.rows).arrays(question.columns)])
