@@ -44,7 +44,7 @@ class Steps(NamedTuple):
 
 def order_for(tolerance: float) -> int:
     """The order of series that costs least for each unit of progress."""
-    return min(20, max(10, round(5.5 - 1.15 * math.log10(tolerance))))
+    return min(20, max(10, round(6.2 - 1.15 * math.log10(tolerance))))
 
 
 class Stepper:

@@ -101,14 +101,11 @@ class Trajectory:
     def states(self, step: Integers, s: Floats) -> Floats:
         """A state for each place, as columns, with its motion and time filled in."""
         system, n = self.instance.system, self.instance.n
-        states, pace, (clock, slope, curve) = (
-            np.empty((system.state_size, len(s))),
-            _steady(len(s)),
-            self.clock(step, s),
-        )
+        states, pace = np.empty((system.state_size, len(s))), _steady(len(s))
         if self.pace is None:
-            states[system.T] = clock
+            states[system.T] = self.polynomials[:, -1, 0][step] + s
         else:
+            clock, slope, curve = self.clock(step, s)
             speed, acceleration, start, _ = self.pace
             states[system.T] = (clock - start) / speed if speed else 0.0
             with np.errstate(all="ignore"):

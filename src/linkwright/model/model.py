@@ -94,6 +94,8 @@ class Model:
 
     def value(self, where: str, raw: Any, dimension: Dimension) -> float:
         """A value for an analysis, in SI. Text is read as in the file; a number is in SI already."""
+        if type(raw) in (int, float) and abs(raw) < 1e100:
+            return float(raw)
         if isinstance(raw := _plain(raw), str):
             return self.evaluate(self.scope.value(where, raw, dimension))[0]
         with under(where, raw):

@@ -3,6 +3,7 @@
 Sums, constant factors and one product fuse into a single instruction, so a bar's equation is one sum of squares.
 """
 
+import math
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
@@ -135,6 +136,10 @@ class Lowering:
 
     def _atom(self, form: Form) -> Atom:
         if len(form) > 1:
+            # Multiples of one sum share its slot, where that costs no rounding.
+            lead = form[max(form)]
+            if isinstance(lead, float) and abs(math.frexp(lead)[0]) == 0.5:
+                return lead, self._slot({slots: c / lead for slots, c in form.items()})
             return 1.0, self._slot(form)
         for (x, y), factor in form.items():
             return factor, self._slot({(x, y): 1.0}) if y else x
