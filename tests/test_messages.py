@@ -220,3 +220,9 @@ def test_a_value_of_the_wrong_kind_anywhere_is_read_or_refused_by_its_section(na
 def test_a_files_text_cannot_steer_the_terminal(cli, edited):
     assert "\x1b" not in cli("check", edited("four_bar", "Crank-rocker", r"\u001b[2J")).out
     assert "\x1b" not in cli("check", edited("four_bar", "crank =", r'"\u001b[2J" = 3 #')).err
+
+
+@pytest.mark.parametrize("analysis", ["check", "sweep", "simulate", "modes", "equations", "tolerance", "optimize"])
+def test_a_file_name_in_place_of_a_model_is_told_how_to_load_it(analysis):
+    with pytest.raises(lw.ModelError, match=r"linkwright\.load"):
+        getattr(lw, analysis)("four_bar.toml")

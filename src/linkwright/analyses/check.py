@@ -13,13 +13,14 @@ from linkwright.analyses.path import Path
 from linkwright.analyses.redundancy import open_reactions
 from linkwright.analyses.summary import Summary
 from linkwright.errors import AnalysisError, listing
-from linkwright.model.model import Model
+from linkwright.model.model import Model, expect_model
 from linkwright.results.check import Check
 from linkwright.results.motion import Statistics
 
 
 def check(model: Model) -> Check:
     """Mobility, the kind of each constraint, what is redundant, and the range of each drive with the others held."""
+    expect_model(model)
     instance, mobility, reach = assemble(model).instance, mobility_of(model), reach_of(model)
     system, mechanism = instance.system, instance.mechanism
     notes: list[str] = []

@@ -24,7 +24,7 @@ from linkwright.analyses.trajectory import Origin, Stage, Trajectory
 from linkwright.analyses.velocities import massless_motion
 from linkwright.errors import AnalysisError, listing
 from linkwright.kernel.layout import Floats
-from linkwright.model.model import Model
+from linkwright.model.model import Model, expect_model
 from linkwright.results.modes import Mode, Modes
 from linkwright.results.motion import Motion
 from linkwright.system.flows import targets
@@ -40,6 +40,7 @@ def modes(model: Model) -> Modes:
     They are about the start state if that is a steady motion, and otherwise about the nearest equilibrium.
     Contacts count as closed, a stop holds if the mechanism rests on it, and dry friction counts only where it slides.
     """
+    expect_model(model)
     if (count := len(system_of(model).q)) > MOST_COORDINATES:
         raise AnalysisError(f"modes takes up to {MOST_COORDINATES} coordinates, and this model has {count}.")
     started = launch(model)

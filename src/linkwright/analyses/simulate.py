@@ -19,7 +19,7 @@ from linkwright.analyses.summary import Summary
 from linkwright.analyses.trajectory import Trajectory
 from linkwright.errors import AnalysisError, ModelError
 from linkwright.kernel.layout import Floats
-from linkwright.model.model import Model
+from linkwright.model.model import Model, expect_model
 from linkwright.results.motion import Abscissa, Accuracy, Event, Motion
 
 Value = float | str
@@ -52,6 +52,7 @@ def simulate(
     `formulation` runs one of the textbook forms of `linkwright.serna` in place of the kernel.
     Ctrl-C ends the run, and the result has the rows so far.
     """
+    expect_model(model)
     if isinstance(tolerance, bool) or not isinstance(tolerance, int | float) or not 1e-16 <= tolerance <= 1e-3:
         raise ModelError(f"tolerance must be between 1e-16 and 1e-3, not {tolerance!r}.")
     if duration is None and at is None:

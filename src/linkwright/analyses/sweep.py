@@ -15,7 +15,7 @@ from linkwright.analyses.record import Record, Rows, evenly, listed, row_count, 
 from linkwright.analyses.sampling import Sample
 from linkwright.errors import AnalysisError, ModelError, suggest
 from linkwright.kernel.layout import Floats
-from linkwright.model.model import Model
+from linkwright.model.model import Model, expect_model
 from linkwright.model.parts import Drive
 from linkwright.results.motion import Abscissa, Motion
 from linkwright.system.system import System
@@ -38,6 +38,7 @@ def sweep(
     Values are text with a unit, as in the file, or numbers in SI and radians. `at` gives a row each; otherwise there
     are `steps` + 1 rows from `start` to `stop`. `static` leaves out inertia and viscous damping.
     """
+    expect_model(model)
     drives, count = model.mechanism.drives, row_count(steps)
     if drive is not None and drive not in drives:
         raise ModelError(f"There is no drive '{drive}'. {suggest(drive, drives)}")

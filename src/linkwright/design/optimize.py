@@ -27,7 +27,7 @@ from linkwright.errors import AnalysisError, LinkwrightError, ModelError, listin
 from linkwright.kernel.layout import Floats
 from linkwright.model import schema
 from linkwright.model.design_schema import OptimizeSpec
-from linkwright.model.model import Model
+from linkwright.model.model import Model, expect_model
 from linkwright.model.tables import table_path
 
 MET = 1e-7  # a condition's misfit that counts as none, relative to the size of its sides
@@ -233,6 +233,7 @@ def optimize(
     progress: Progress = None,
 ) -> Optimum:
     """Solve the file's [optimize]. The first four keywords take the place of its keys. Nothing is written."""
+    expect_model(model)
     crew = Crew(workers, scheduler, progress)
     starts, seed = limits.whole("starts", starts, 1, limits.STARTS), limits.whole("seed", seed, 0, limits.SEED)
     spec = _spec(model, minimize, maximize, bounds, conditions)

@@ -14,7 +14,7 @@ from linkwright.design.tables import plain, write_csv
 from linkwright.design.trial import Question, Run, Trial, Value, named, usual_measures
 from linkwright.dimensions import Dimension
 from linkwright.errors import ModelError
-from linkwright.model.model import Model
+from linkwright.model.model import Model, expect_model
 
 
 @dataclass(frozen=True)
@@ -51,6 +51,7 @@ def sensitivity(
     duration: Value | None = None,
 ) -> Sensitivity:
     """Derivatives of measures by the named parameters, or by all that are numbers. The motion is as in `study`."""
+    expect_model(model)
     if not (names := named(parameters) or tuple(model.mechanism.leaves)):
         raise ModelError("The model has no parameters. Name its dimensions under [parameters], and use those names.")
     model, varied = choose(model, names, "parameter")

@@ -22,7 +22,7 @@ from linkwright.design.trial import Question, Run, Value, named, usual_measures
 from linkwright.dimensions import Dimension
 from linkwright.errors import ModelError, suggest
 from linkwright.kernel.layout import Floats
-from linkwright.model.model import Model
+from linkwright.model.model import Model, expect_model
 
 if TYPE_CHECKING:
     import pandas
@@ -100,6 +100,7 @@ def study(
     Each design is swept as `sweep` would with `drive`, `start`, `stop` and `static`, or simulated for `duration`.
     Rows are kept as they come beside `csv`, or in the folder `journal`, and the same call then resumes.
     """
+    expect_model(model)
     crew = Crew(workers, scheduler, progress)
     if not vary:
         raise ModelError("Name a parameter to vary, as in --vary a=30mm:50mm:21.")

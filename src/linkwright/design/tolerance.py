@@ -25,7 +25,7 @@ from linkwright.design.trial import Question, Run, Trial, Value, named, usual_me
 from linkwright.dimensions import Dimension
 from linkwright.errors import AnalysisError, ModelError, listing
 from linkwright.kernel.layout import Floats
-from linkwright.model.model import Model
+from linkwright.model.model import Model, expect_model
 from linkwright.results.motion import Abscissa, Motion
 
 if TYPE_CHECKING:
@@ -140,6 +140,7 @@ def tolerance(
     A point's name among `columns` stands for its path. A tolerance is three standard deviations of a "normal"
     distribution, or the half-width of a "uniform" one. The motion is as in `study`.
     """
+    expect_model(model)
     crew = Crew(workers, scheduler, progress)
     if not (given := model.spec.tolerances if tolerances is None else tolerances):
         raise ModelError(

@@ -185,6 +185,12 @@ class Model:
         files.write_text(path, self.to_toml())
 
 
+def expect_model(given: object) -> None:
+    """Refuse a file's name, or anything else, where an analysis needs a model."""
+    if not isinstance(given, Model):
+        raise ModelError(f'This needs a model, not {given!r:.60}. Read a file with linkwright.load("NAME.toml").')
+
+
 def _key(table: Mapping[str, Any], name: str) -> str:
     return next(key for key in table if key.lower() == name)
 

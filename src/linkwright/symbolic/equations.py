@@ -9,7 +9,7 @@ import sympy
 
 from linkwright.analyses.integrability import reach_of
 from linkwright.errors import AnalysisError, ModelError, listing, suggest
-from linkwright.model.model import Model
+from linkwright.model.model import Model, expect_model
 from linkwright.model.parts import GROUND
 from linkwright.symbolic import notes
 from linkwright.symbolic.budget import BODIES, SECONDS, Exhausted, OutOfTime, TooMuchWork
@@ -37,6 +37,7 @@ def equations(
     `solve` names coordinates to give input-output laws for, and `numeric` parameters to put in as numbers.
     A derivation that takes more than `budget` seconds stops with an AnalysisError.
     """
+    expect_model(model)
     if isinstance(budget, bool) or not isinstance(budget, int | float) or not 0 < budget < math.inf:
         raise ModelError(f"The budget is a number of seconds, more than zero, and not {budget!r:.40}.")
     solve, numeric = ([names] if isinstance(names, str) else list(names) for names in (solve, numeric))
