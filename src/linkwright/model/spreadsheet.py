@@ -4,14 +4,16 @@ import csv
 import math
 import re
 from collections.abc import Sequence
+from itertools import takewhile
 from pathlib import Path
 from typing import NamedTuple
 
 from linkwright.errors import ModelError, listing
 from linkwright.files import read_text
-from linkwright.model.units import parse_unit
+from linkwright.model.units import is_unit, parse_unit
 
 _HEADING = re.compile(r"(.*?)\s*(?:[\[(]([^\[\]()]*)[\])])?", re.DOTALL)
+_SUFFIX = re.compile(r"(?:\s+in\s+|\s*[_/]\s*|\s+)(.+)")  # as in x_mm, x/mm, x mm and x in mm
 _NUMBER = re.compile(r"[-+]?(?:[0-9]+[.,]?[0-9]*|[.,][0-9]+)(?:[eE][-+]?[0-9]+)?")
 _THOUSANDS = re.compile(r"[-+]?[1-9][0-9]{0,2},[0-9]{3}")
 _REMARK = re.compile(r"#(?![A-Z/0]+[!?]$|N/A$|#+$)")  # but not a spreadsheet error, such as #N/A
@@ -24,14 +26,25 @@ class Column(NamedTuple):
 
     def unit_or(self, stated: str | None) -> str | None:
         """The column's unit, given one that is stated elsewhere. The two must agree."""
-        if self.unit and stated and not math.isclose(parse_unit(self.unit)[0], parse_unit(stated)[0]):
-            raise ModelError(f"the column '{self.name}' is in {self.unit} by its heading, not in {stated}")
+        if self.unit and stated:
+            (size, dimension), (other_size, other) = parse_unit(self.unit), parse_unit(stated)
+            if not math.isclose(size, other_size) or dimension[:3] != other[:3]:  # N*m is also N*m/rad
+                raise ModelError(f"the column '{self.name}' is in {self.unit} by its heading, not in {stated}")
         return stated or self.unit
 
 
-def read_columns(path: Path, names: Sequence[str]) -> list[Column]:
-    """The named columns. The header is the first row that has them all, with commas, semicolons or tabs."""
-    lines = read_text(path).split("\n")
+class _Heading(NamedTuple):
+    place: int
+    name: str
+    unit: str | None
+
+
+def read_columns(path: Path, names: Sequence[str], optional: Sequence[str] = ()) -> list[Column]:
+    """The named columns, and then those of `optional` that are there and not blank.
+
+    The header is the first row that has all the names, with commas, semicolons or tabs.
+    """
+    lines, tables = read_text(path).split("\n"), []
     for delimiter in ",;\t":
         try:
             rows = [
@@ -39,13 +52,22 @@ def read_columns(path: Path, names: Sequence[str]) -> list[Column]:
             ]
         except csv.Error:
             continue
+        tables.append(rows[:100])
         for number, row in enumerate(rows[:100]):
-            places = [[i for i, cell in enumerate(row) if name.casefold() in _spellings(cell)] for name in names]
-            if all(places):
-                if any(len(found) > 1 for found in places):
+            found = [_headings(row, name) for name in names]
+            if all(found):
+                if any(len(each) > 1 for each in found):
                     raise ModelError(f"{path.name}, line {number + 1}: two columns have the same name. Rename one")
-                return _columns(path, rows, number, [found[0] for found in places])
-    raise ModelError(f"{path.name} has no header row with the columns {listing(names)}. Add one above the numbers")
+                extra = [each for name in optional for each in _headings(row, name)]
+                filled = [x for x in extra if any(any(below[x.place : x.place + 1]) for below in rows[number + 1 :])]
+                return _columns(path, rows, number, [each[0] for each in found] + filled)
+    missing = f"{path.name} has no header row with the columns {listing(names)}."
+    if seen := _likely_header(tables):
+        raise ModelError(
+            f"{missing} Its headings are {listing(f'{cell[:40]!r}' for cell in seen)}. "
+            "A heading is the name, and then any unit in brackets, as in 'x (mm)'"
+        )
+    raise ModelError(f"{missing} Add one above the numbers, with any unit in brackets, as in 'x (mm)'")
 
 
 def _split(heading: str) -> tuple[str, str | None]:
@@ -53,18 +75,37 @@ def _split(heading: str) -> tuple[str, str | None]:
     return (match[1], match[2]) if match else (heading, None)
 
 
-def _spellings(heading: str) -> tuple[str, str]:
-    return heading.casefold(), _split(heading)[0].casefold()
+def _headings(row: list[str], name: str) -> list[_Heading]:
+    """Those that are the name, with any unit in brackets. If there are none, those that add a unit without brackets."""
+    key, size = name.casefold(), len(name)
+    plain = [
+        _Heading(i, *_split(cell)) for i, cell in enumerate(row) if key in (cell.casefold(), _split(cell)[0].casefold())
+    ]
+    return plain or [
+        _Heading(i, cell[:size], suffix[1])
+        for i, cell in enumerate(row)
+        if cell[:size].casefold() == key and (suffix := _SUFFIX.fullmatch(cell[size:200])) and is_unit(suffix[1])
+    ]
 
 
-def _columns(path: Path, rows: list[list[str]], header: int, places: list[int]) -> list[Column]:
+def _likely_header(tables: list[list[list[str]]]) -> list[str]:
+    """The fullest row above the numbers, as split by the delimiter that garbles the fewest of them."""
+
+    def garbled(rows: list[list[str]]) -> int:
+        return sum(bool(_NUMBER.match(cell)) and not _NUMBER.fullmatch(cell) for row in rows for cell in row)
+
+    above = takewhile(lambda row: not any(map(_NUMBER.match, row)), min(tables, key=garbled, default=[]))
+    return max(reversed([[cell for cell in row if cell] for row in above]), key=len, default=[])
+
+
+def _columns(path: Path, rows: list[list[str]], header: int, headings: list[_Heading]) -> list[Column]:
     cells: list[tuple[int, str]] = []
     for number, row in enumerate(rows[header + 1 :], header + 2):
         if not any(row) or _REMARK.match(row[0]):
             continue
         if any(row[len(rows[header]) :]):
             raise ModelError(f"{path.name}, line {number}: more cells than headings. Are there decimal commas?")
-        cells += [(number, row[i].replace("−", "-") if i < len(row) else "") for i in places]
+        cells += [(number, row[i].replace("−", "-") if i < len(row) else "") for i, _, _ in headings]
     for number, cell in cells:
         if not cell:
             raise ModelError(f"{path.name}, line {number}: a cell is empty. Fill it in, or remove the row")
@@ -80,4 +121,4 @@ def _columns(path: Path, rows: list[list[str]], header: int, places: list[int]) 
             "Save the file with decimal points and no separator for thousands"
         )
     values = [float(cell.replace(",", ".")) for _, cell in cells]
-    return [Column(*_split(rows[header][i]), values[k :: len(places)]) for k, i in enumerate(places)]
+    return [Column(name, unit, values[k :: len(headings)]) for k, (_, name, unit) in enumerate(headings)]

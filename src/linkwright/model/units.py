@@ -26,8 +26,14 @@ COMMON: dict[str, tuple[float, Dimension]] = {
     }.items()
     for name, factor in factors.items()
 }
-_SPELLINGS = {"RPM": "rpm", "Deg": "deg", "DEG": "deg", "Kg": "kg", "KG": "kg", "KN": "kN", "MM": "mm", "º": "deg"}
-_SPELLINGS |= {"rev": "turn", "Nm": "N*m", "kNm": "kN*m", "Nmm": "N*mm", "Ns": "N*s", "kgm": "kg*m"}
+# Headings are often capitalised, and Pint would take Mm, Ms and Mrad for millions.
+_SPELLINGS = {cased: name for name in (*COMMON, "mrad") if len(name) > 1 for cased in (name.upper(), name.capitalize())}
+_SPELLINGS |= {"º": "deg", "rev": "turn", "Nm": "N*m", "kNm": "kN*m", "Nmm": "N*mm", "Ns": "N*s", "kgm": "kg*m"}
+_AMBIGUOUS = {
+    r"grade?s?": "degrees, as in German, or gradians. Write deg, or gon for 400 to the turn",
+    r"gr": "grams or grains. Write g or grain",
+    r"tons?": "1000 kg, 2000 lb or 2240 lb. Write tonne, short_ton or long_ton",
+}
 _JOINED = re.compile(r"\b(k?N|lbf?|ft|in)[-.](mm|m|s|lbf?|ft|in)\b")  # as in N-m and lbf.in
 _FACTOR = re.compile(r"([*/]?)([A-Za-z°]+)(?:\^(-?\d))?")
 _PLAUSIBLE = re.compile(r"(?:[^\W\d]|[°%·*/() ]|\^-?\d(?:\.\d)?(?![\d.]|[ )]*\^)|1(?=/))+")
@@ -36,6 +42,8 @@ _PLAUSIBLE = re.compile(r"(?:[^\W\d]|[°%·*/() ]|\^-?\d(?:\.\d)?(?![\d.]|[ )]*\
 @functools.lru_cache(maxsize=1000)
 def parse_unit(text: str) -> tuple[float, Dimension]:
     """A unit's size in SI, and its dimension."""
+    if doubt := _ambiguity(text):
+        raise ModelError(doubt)
     spelled = _JOINED.sub(r"\1*\2", text.strip().replace("**", "^"))
     spelled = re.sub(r"[A-Za-zº]+", lambda word: _SPELLINGS.get(word[0], word[0]), spelled)
     factors = _FACTOR.findall(spelled)
@@ -51,6 +59,22 @@ def parse_unit(text: str) -> tuple[float, Dimension]:
         return ask_pint(spelled)
     except Exception:  # Pint's parser raises many kinds
         raise ModelError(f"'{text}' is not a unit of mechanics. Units look like mm, deg, rpm, N*m or kg*m^2") from None
+
+
+def _ambiguity(text: str) -> str | None:
+    for pattern, meanings in _AMBIGUOUS.items():
+        if word := re.search(rf"\b{pattern}\b", text, re.IGNORECASE):
+            return f"'{word[0]}' could mean {meanings}"
+    return None
+
+
+def is_unit(text: str) -> bool:
+    """An ambiguous one counts, so that it is refused as such where it is used."""
+    try:
+        parse_unit(text)
+    except ModelError:
+        return _ambiguity(text) is not None
+    return True
 
 
 def ask_pint(text: str) -> tuple[float, Dimension]:
