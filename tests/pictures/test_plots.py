@@ -3,6 +3,7 @@
 import base64
 import io
 import re
+from itertools import pairwise
 from xml.etree import ElementTree
 
 import numpy as np
@@ -12,6 +13,8 @@ from PIL import Image
 import linkwright as lw
 from linkwright.examples import path_of
 from linkwright.plots import notebook, plot
+from linkwright.scene import of_model
+from linkwright.scene.solids import solids
 
 LEVER = """
 length_unit = "in"
@@ -85,6 +88,51 @@ def test_the_mechanism_is_drawn_at_the_pose_asked_for(turning):
     assert np.vstack(outlines).max(axis=0) == pytest.approx([0, 2], abs=0.3)
 
 
+@pytest.mark.parametrize(("pose", "shown"), [("0 deg", 360), ("-90 deg", 270), ("780 deg", 60)])
+def test_a_pose_of_a_cycle_may_be_on_any_turn(pose, shown):
+    cycle = lw.sweep(lw.Model.from_toml(LEVER), start="45 deg", steps=72)
+    assert plot(cycle, curves=False, pose=pose).axes[0].get_title("left") == f"arm.angle = {shown} deg"
+
+
+def test_a_turn_that_is_not_a_cycle_has_no_other_poses():
+    with pytest.raises(lw.ModelError, match="outside this motion"):
+        plot(lw.sweep(lw.example("screw_jack"), start="0 deg", stop="360 deg", steps=8), pose="400 deg")
+
+
+@pytest.mark.parametrize("options", [{}, {"curves": False}, {"size": (9, 9)}])
+@pytest.mark.parametrize("name", ["slider_crank", "four_bar"])
+def test_the_mechanism_fills_its_panel(name, options):
+    figure = plot(lw.sweep(lw.example(name), steps=24), **options)
+    figure.draw_without_rendering()
+    stage = figure.axes[0]
+    assert np.prod(stage.dataLim.size / stage.viewLim.size) > 0.45
+    assert not any(stage.bbox.overlaps(panel.bbox) for panel in figure.axes[1:])
+
+
+def test_long_tick_labels_stay_apart(turning):
+    loose = lw.Model.from_toml('parameters.r = "2 in"\ntolerances.r = "0.02 in"' + LEVER.replace("[2, 0]", '["r", 0]'))
+    for figure in (
+        lw.tolerance(loose, ["max(A.x)", "range(A.x)"], samples=0).plot(),
+        plot(turning, "A.y", x="A.x/2000", size=(5, 3)),
+    ):
+        figure.draw_without_rendering()
+        for axes in figure.axes:
+            boxes = [label.get_window_extent() for label in axes.get_xticklabels()]
+            assert len(boxes) > 2 and all(right.x0 - left.x1 > 8 for left, right in pairwise(boxes))
+
+
+def test_a_springs_wall_is_plain():
+    model = lw.Model.from_toml("""
+        points.P = [1, 0, 0]
+        bodies = { ground.points = [], block = { points = ["P"], mass = 1 } }
+        joints.s = { type = "prismatic", bodies = ["ground", "block"], through = [0, 0, 0], axis = [1, 0, 0], at = "P" }
+        springs.coil = { on = "s.travel", stiffness = 1, free = 1 }
+    """)
+    assert [solid.form for solid in solids(of_model(model)) if solid.frame == "ground" and solid.name == "coil"] == [
+        "prism"
+    ]
+
+
 def test_a_spatial_model_is_projected_as_seen():
     figure = plot(lw.sweep(lw.example("rssr"), steps=24), curves=False, view=(0, 0), trace="B")
     y, z = line(figure, "B").get_data()  # seen from +x, with z upward
@@ -133,7 +181,7 @@ def test_the_command_simulates_when_given_a_duration(cli):
         (["wheel.*"], "No column matches"),
         (["*"], "48 at most"),
         (["-o", "plot.jpeg"], "chooses the format"),
-        (["--pose", "400 deg"], "outside this motion"),
+        (["--pose", "400 deg", "--to", "300 deg"], "outside this motion"),
         (["--dpi", "0"], "dpi must be"),
         (["--dpi", "2000"], "the limit is"),
         (["--duration", "1", "--from", "0 deg"], "Choose one"),

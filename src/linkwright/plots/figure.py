@@ -1,7 +1,6 @@
 """`plot`: the mechanism, curves of its quantities, or both."""
 
 import io
-import math
 import os
 import textwrap
 from collections.abc import Sequence
@@ -21,6 +20,7 @@ from linkwright.model.model import Model
 from linkwright.plots import saving
 from linkwright.plots.curves import Curves, draw_bars, grouped
 from linkwright.plots.drawing import Drawing
+from linkwright.plots.layout import fit_stage, lay_out, usual_size
 from linkwright.plots.poses import film_rows, row_at, start_row
 from linkwright.plots.series import Series, main_columns, picked, series_of
 from linkwright.plots.spatial import VIEW
@@ -90,25 +90,27 @@ def plot(
     )
     if not drawn and not groups:
         raise ModelError("There is nothing to plot. Name a column, or keep the mechanism in the picture.")
-    inches = _numbers("size", size, 2, 2, 100) if size is not None else _fitting_size(drawn, groups)
+    inches = _numbers("size", size, 2, 2, 100) if size is not None else usual_size(drawn, groups)
     saving.check_size(inches, dpi, frames)
 
     with matplotlib.rc_context(RC):
         figure = _new_figure(inches, dpi if film else 100, show)
         figure.columns, figure.notes = [each.name for group in groups for each in group], notes
-        stage, panels = _lay_out(figure, drawn, len(groups), shared=moves)
-        if heading := model.name if title is None else title:
-            figure.suptitle(short(heading, int(9 * inches[0])), x=0.012, ha="left", size=12, weight="bold")
+        stage, panels = lay_out(figure, drawn, len(groups), shared=moves)
         lines = _draw_columns(figure, panels, motion, across, groups)
         row, rows, drawing = 0, np.zeros(1, int), None
         if drawn or film:
             scene = scenes.of_model(model) if motion is None else scenes.of_motion(motion)
             if motion is not None:
-                row = start_row(model, scene) if pose is None else row_at(motion, pose)
+                row = start_row(model, scene) if pose is None else row_at(motion, scene, pose)
                 rows = film_rows(motion, scene, frames) if film else np.array([row])
             if stage is not None:
                 drawing = Drawing(stage, model, scene, traced_points(scene, trace), (azimuth, elevation), rows)
                 _explain(stage, notes)
+                fit_stage(figure, stage, panels, groups, resize=size is None)
+                saving.check_size(figure.get_size_inches().tolist(), dpi, frames)
+        if heading := model.name if title is None else title:
+            figure.suptitle(short(heading, int(9 * figure.get_figwidth())), x=0.012, ha="left", size=12, weight="bold")
         pose_at = partial(_pose, motion, drawing, lines if drawn or film else None)
         if film and output is not None:
             saving.save_gif(figure, output, rows, pose_at)
@@ -187,11 +189,6 @@ def _columns(motion: Motion, columns: Sequence[str], x: str | None) -> tuple[Ser
     return across, groups
 
 
-def _fitting_size(drawn: bool, groups: list[list[Series]]) -> list[float]:
-    height = 2.0 + sum(1.5 + 0.18 * math.ceil(len(group) / 4) for group in groups)
-    return [11.0 if drawn and groups else 7.0, round(max(height, 5.2 if drawn else 4.2), 1)]
-
-
 def _new_figure(inches: list[float], dpi: float, windowed: bool) -> Picture:
     if not windowed:
         return Picture(figsize=(inches[0], inches[1]), dpi=dpi, layout="constrained")
@@ -200,13 +197,3 @@ def _new_figure(inches: list[float], dpi: float, windowed: bool) -> Picture:
     figure = pyplot.figure(figsize=(inches[0], inches[1]), dpi=dpi, layout="constrained", FigureClass=Picture)
     assert isinstance(figure, Picture)
     return figure
-
-
-def _lay_out(figure: Figure, drawn: bool, count: int, shared: bool) -> tuple[Axes | None, list[Axes]]:
-    grid = figure.add_gridspec(max(count, 1), drawn + bool(count), wspace=0.05)
-    stage, panels = figure.add_subplot(grid[:, 0]) if drawn else None, list[Axes]()
-    for i in range(count):
-        panels.append(figure.add_subplot(grid[i, -1], sharex=panels[0] if panels and shared else None))
-        panels[-1].tick_params(labelbottom=i == count - 1 or not shared)
-    figure.align_ylabels(panels)
-    return stage, panels

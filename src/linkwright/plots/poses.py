@@ -1,7 +1,10 @@
 """Which rows of a motion to draw."""
 
+import math
+
 import numpy as np
 
+from linkwright import dimensions as dim
 from linkwright import scene as scenes
 from linkwright.errors import ModelError
 from linkwright.model.model import Model
@@ -21,11 +24,19 @@ def start_row(model: Model, scene: Scene) -> int:
     return int(np.nanargmin(np.round(_distances(scene, scenes.of_model(model)), 6)))
 
 
-def row_at(motion: Motion, pose: float | str) -> int:
+def _closes(scene: Scene) -> bool:
+    return bool(_distances(scene, scene)[-1] < 1e-6)
+
+
+def row_at(motion: Motion, scene: Scene, pose: float | str) -> int:
+    """In a full cycle, a value that is whole cycles away is the same pose."""
     if (along := motion.abscissa) is None:
         raise ModelError("pose: a structure has only one.")
     value, low, high = motion.model.value("pose", pose, along.dimension), along.values.min(), along.values.max()
     if not low - 1e-4 * (high - low) <= value <= high + 1e-4 * (high - low):
+        turns = abs(along.values[-1] - along.values[0]) / math.tau
+        if along.dimension == dim.ANGLE and turns > 0.5 and abs(turns - round(turns)) < 1e-9 and _closes(scene):
+            return int(abs(along.values - low - (value - low) % (math.tau * round(turns))).argmin())
         ends = " to ".join(motion.model.units.show(end, along.dimension) for end in (low, high))
         raise ModelError(f"pose: {pose} is outside this motion, in which {along.name} goes from {ends}.")
     return int(abs(along.values - value).argmin())
@@ -36,7 +47,7 @@ def film_rows(motion: Motion, scene: Scene, frames: int) -> np.ndarray:
     last = scene.rows - 1
     if motion.abscissa is not None and motion.abscissa.name == "t":
         shares = np.linspace(0, 1, frames)
-    elif _distances(scene, scene)[-1] < 1e-6:
+    elif _closes(scene):
         shares = np.arange(frames) / frames
     else:
         shares = 1 - abs(1 - 2 * np.arange(frames) / frames)

@@ -55,7 +55,7 @@ def effort_shapes(stage: Stage, anchors: dict[str, list[Floats]]) -> Iterator[Sh
                 zero = zero + (min(0.0, clear) if quantity.kind == "joint" else clear) * way
             side = 1 if travel.max() > -10 * stage.unit else -1
             if frame == GROUND:
-                yield Plane(GROUND, name, zero, side * way, across(way), *[3.5 * stage.unit] * 2)
+                yield Plane(GROUND, name, zero, side * way, across(way), 3.5 * stage.unit, 3.5 * stage.unit, wall=True)
             a, b = stage.frames[frame].place(zero), stage.points[point]
             yield from _span(stage, f"{section}.{name}", name, a, b, coil, piston)
 
@@ -89,7 +89,7 @@ def stop_shapes(stage: Stage) -> Iterator[Shape]:
         for end, side in ((stop.low, -1), (stop.high, 1)):
             if end is not None:
                 at = zero + (stage.number(end) + side * face) * way
-                yield Plane(frame, stop.name, at, -side * way, across(way), *[4 * stage.unit] * 2)
+                yield Plane(frame, stop.name, at, -side * way, across(way), 4 * stage.unit, 4 * stage.unit, wall=True)
 
 
 def _span(stage: Stage, key: str, name: str, a: Floats, b: Floats, coil: bool, piston: bool) -> Iterator[Shape]:

@@ -95,6 +95,7 @@ class Plane(Shape):
     along: Floats
     half_length: float
     half_width: float
+    wall: bool = False  # the end of a spring or a stroke: a small block, and not a ruled floor
 
 
 @dataclass(frozen=True, eq=False)

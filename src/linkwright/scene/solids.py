@@ -142,6 +142,9 @@ def _round(shape: sh.Round, u: float) -> Iterator[Piece]:
 def _plane(plane: sh.Plane, u: float) -> Iterator[Piece]:
     x, y = plane.half_length * plane.along, plane.half_width * np.cross(plane.normal, plane.along)
     corners = plane.at + np.array([x + y, y - x, -x - y, x - y])
+    if plane.wall:
+        yield _own(plane), "prism", [*(corners - 0.6 * u * plane.normal), *corners], 0.0
+        return
     yield "floor", "prism", [*(corners - 0.5 * u * plane.normal), *(corners - 0.1 * u * plane.normal)], 0.0
     lines = []
     for along, side, half in ((x, y, plane.half_length), (y, x, plane.half_width)):
