@@ -57,7 +57,7 @@ def test_freudenstein_gives_back_the_linkage():
     assert is_among(designs.designs[:1]) and len(designs) == 3
     for design in designs:
         angles = lw.sweep(design.model, at=inputs)["rocker.angle"]
-        assert np.exp(1j * angles) == pytest.approx(np.exp(1j * rows[:, 1]), abs=1e-7)
+        assert angles == pytest.approx(rows[:, 1], abs=1e-7)
 
 
 def test_offsets_are_found():
@@ -75,7 +75,7 @@ def test_poses_are_taken_exactly_and_in_order(count):
     for design in designs:
         motion = lw.sweep(design.model, at=design.crank_angles)
         assert motion["P.x"] + 1j * motion["P.y"] == pytest.approx(P, abs=1e-7)
-        assert np.exp(1j * motion["angle"]) == pytest.approx(np.exp(1j * (direction + 1.0)), abs=1e-7)
+        assert motion["angle"] == pytest.approx(direction + 1.0, abs=1e-7)
         assert abs(np.sign(np.diff(design.crank_angles)).sum()) == count - 1 and not motion.events
 
 
@@ -83,6 +83,91 @@ def test_poses_out_of_order_are_refused_with_the_reason():
     P, direction, _ = known([0.2, 3.4, 1.3, 4.8, 2.1])
     with pytest.raises(lw.AnalysisError, match="out of order"):
         synthesize_motion(np.column_stack([P.real, P.imag, direction]))
+
+
+@pytest.mark.parametrize("offsets", [True, False])
+@pytest.mark.parametrize(("crank_turns", "rocker_turns"), [(0, 1), (1, 0), (-2, -1)])
+def test_a_function_is_on_the_turn_of_its_rows(crank_turns, rocker_turns, offsets):
+    inputs = np.array([0.5, 1.5, 2.5])
+    outputs = known(inputs + 0.5)[2] - 0.5 + math.tau * rocker_turns
+    inputs += math.tau * crank_turns
+    for design in synthesize_function(np.column_stack([inputs, outputs]), ground=1.0, offsets=offsets):
+        assert lw.sweep(design.model, at=inputs)["rocker.angle"] == pytest.approx(outputs, abs=1e-7)
+        longer = design.model.with_parameters(b=1.001 * design.lengths["coupler"])
+        assert lw.sweep(longer, at=inputs)["rocker.angle"] == pytest.approx(outputs, abs=0.05)
+
+
+@pytest.mark.parametrize("first", [-180, 180, 179.99, 200])
+def test_a_near_fit_that_starts_at_half_a_turn(first):
+    inputs = np.radians(np.linspace(0, 90, 8))
+    outputs = math.radians(first) - np.log1p(inputs)
+    for design in synthesize_function(np.column_stack([inputs, outputs])):
+        assert lw.sweep(design.model, at=inputs)["rocker.angle"] == pytest.approx(outputs, abs=0.1)
+
+
+def test_angles_from_a_protractor_run_on_past_its_zero():
+    found = synthesize_function([[335, 345], [355, 356], [15, 6], [35, 14]], angle_unit="deg")
+    inputs, outputs = np.radians([[335, 355, 375, 395], [345, 356, 366, 374]])
+    assert found.size == pytest.approx(math.radians(29)) and "6 deg, is 366 deg" in found.notes[1]
+    assert lw.sweep(found[0].model, at=inputs)["rocker.angle"] == pytest.approx(outputs, abs=1e-7)
+    curve, dots = found.plot().axes[0].lines
+    assert np.interp(dots.get_xdata(), *curve.get_data()) == pytest.approx(dots.get_ydata(), abs=1e-3)
+
+
+@pytest.mark.parametrize("outputs", [[0, 190, 310], [0, 100, -40]])
+def test_no_rocker_goes_round_the_other_way_between_rows(outputs):
+    inputs = np.radians([0, 160, 300])
+    for design in synthesize_function(np.column_stack([inputs, np.radians(outputs)]), designs=12):
+        assert lw.sweep(design.model, at=inputs)["rocker.angle"] == pytest.approx(np.radians(outputs), abs=0.5)
+
+
+def test_no_coupler_goes_round_the_other_way_between_poses():
+    found = synthesize_motion([[0, 0, 340], [5, 9, 30], [12, 10, 100]], unit="cm", angle_unit="deg", designs=50)
+    assert "30 deg, is 390 deg" in found.notes[0]
+    for design in found:
+        angles = lw.sweep(design.model, at=design.crank_angles)["angle"]
+        assert angles == pytest.approx(np.radians([340, 390, 460]), abs=1e-6)
+        assert min(design.lengths.values()) > max(design.lengths.values()) / 50
+
+
+@pytest.mark.parametrize("count", [3, 4, 5])
+@pytest.mark.parametrize("decimals", [2, 4, 12])
+def test_poses_about_one_pin_need_no_four_bar(count, decimals):
+    angles = 20 * np.arange(count)
+    P = np.round(30 - 40j + 80 * np.exp(1j * np.radians(angles + 10)), decimals)
+    with pytest.raises(lw.AnalysisError, match="single pin") as refusal:
+        synthesize_motion(np.column_stack([P.real, P.imag, angles]), unit="mm", angle_unit="deg")
+    assert decimals == 2 or "(30, -40) mm" in str(refusal.value)
+
+
+def test_an_oval_gets_a_compact_design_too():
+    angles = np.linspace(0, math.tau, 11)[:-1]
+    oval = np.column_stack([0.05 * np.cos(angles), 0.02 * np.sin(angles) * (1 + 0.2 * np.cos(angles))])
+    found = synthesize_path(oval)
+    assert len(found) == 3 and found[0].error < 5e-5
+    assert max(found[2].lengths.values()) <= 0.2 and found[2].error < 1e-3
+    alone = synthesize_path(oval, designs=1)
+    assert alone[0].lengths == found[0].lengths and "--max-ratio" in alone.notes[0]
+
+
+def test_every_pose_has_its_whole_arrow():
+    found = synthesize_motion([[0, 0, -90], [50, 60, -20], [100, 70, 30]], unit="mm", angle_unit="deg")
+    figure = found.plot()
+    figure.draw_without_rendering()
+    for axes in figure.axes:
+        (arrows,) = axes.collections
+        for place, path in zip(axes.transData.transform(arrows.get_offsets()), arrows.get_paths()):
+            assert all(
+                axes.bbox.contains(*corner) for corner in place + arrows.get_transform().transform(path.vertices)
+            )
+
+
+@pytest.mark.parametrize("z", ["5", ""])
+def test_designs_of_another_run_are_named_and_kept(cli, folder, z):
+    (folder / "poses.csv").write_text(f"x_cm,y_cm,angle_deg,z\n0,0,0,{z}\n4,2.5,15,{z}\n7,6,40,{z}\n")
+    assert cli("synthesize", "motion", "poses.csv", "-o", "m.toml", "--json").json["notes"] == []
+    again = cli("synthesize", "motion", "poses.csv", "-o", "m.toml", "--designs", "1", "--overwrite")
+    assert "left in place: m-2.toml and m-3.toml" in again.out and (folder / "m-3.toml").exists()
 
 
 def test_function_and_motion_commands(cli, folder):
@@ -113,6 +198,10 @@ def test_function_and_motion_commands(cli, folder):
     [
         ("curve", "x,y\n0,0", [], 2, "path, function or motion"),
         ("path", "a,b\n0,0", [], 2, "no header row"),
+        ("path", "x,y,z\n0,0,0\n1,0,1\n1,1,0", [], 2, "'z' goes from 0 to 1"),
+        ("motion", "x,y,angle_deg,Z\n0,0,0,0\n1,0,9,1\n1,1,20,0", [], 2, "'Z' goes from 0 to 1"),
+        ("motion", "x,y,angle (grad)\n0,0,0", [], 2, "could mean degrees"),
+        ("motion", "x,y,angle_Grad\n0,0,0", [], 2, "could mean degrees"),
         ("path", "x,y\n", [], 2, "three different points"),
         ("path", "x,y\n0,0\n1,1\n1,1", [], 2, "three different points"),
         ("path", "x,y\n" + "0,0\n" * 501, [], 2, "limit is 500"),

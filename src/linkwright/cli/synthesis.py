@@ -7,7 +7,7 @@ from typing import Annotated, Any
 import typer
 
 from linkwright.cli.options import Json, print_json, progress_bar, spare
-from linkwright.errors import ModelError, suggest
+from linkwright.errors import ModelError, listing, suggest
 
 Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace a model file that is there already.")]
 Plot = Annotated[Path | None, typer.Option(metavar="PATH", help="Draw the result, as .png, .svg or .pdf.")]
@@ -61,8 +61,9 @@ def synthesize(
     """Find four-bars for a path, a function or a motion."""
     from linkwright.design import limits
     from linkwright.design.synthesis import synthesize_function, synthesize_motion, synthesize_path
-    from linkwright.design.synthesis.designs import output_paths
+    from linkwright.design.synthesis.designs import numbered, output_paths
     from linkwright.design.text import describe_synthesis
+    from linkwright.results.text import paragraph, printable
 
     kinds: dict[str, Any] = {"path": synthesize_path, "function": synthesize_function, "motion": synthesize_motion}
     if kind not in kinds:
@@ -82,8 +83,12 @@ def synthesize(
         options |= {"progress": progress} if kind == "path" else {}
         result = kinds[kind](file, designs=designs, max_ratio=max_ratio, **options)
     paths = [] if output is None else result.save(output, overwrite)
-    print_json(result.to_dict() | {"files": list(map(str, paths))}) if json else print(
-        describe_synthesis(result, paths)
-    )
+    notes, others = list(result.notes), numbered(output, limits.OFFERS)[len(paths) :] if output else []
+    if stale := [str(path) for path in others if path.exists()]:
+        notes.append(f"Not from this run, and left in place: {listing(stale)}.")
+    if json:
+        print_json(result.to_dict() | {"files": list(map(str, paths)), "notes": notes})
+    else:
+        print(describe_synthesis(result, paths), *(printable(paragraph(note)) for note in notes), sep="\n")
     if plot is not None:
         result.plot(plot)

@@ -19,6 +19,7 @@ from linkwright.errors import ModelError
 from linkwright.model.model import Model
 from linkwright.plots.saving import format_of, save_still
 from linkwright.plots.style import ALARM, COLOURS, FAINT, GREY, INK, RC, labelled, short, tint, unit_of
+from linkwright.plots.ticks import with_roomy_ticks
 
 if TYPE_CHECKING:
     from linkwright.design.study import Study
@@ -50,7 +51,7 @@ def _panels(title: str, count: int, across: int, inches: tuple[float, float]) ->
     down = math.ceil(count / across)
     figure = Figure((inches[0] * across, inches[1] * down + 0.4), layout="constrained")
     figure.suptitle(short(title))
-    return figure, [figure.add_subplot(down, across, i + 1) for i in range(count)]
+    return figure, [with_roomy_ticks(figure.add_subplot(down, across, i + 1)) for i in range(count)]
 
 
 def _shown(model: Model, name: str, dimension: Dimension, values: Any) -> tuple[str, Any]:
@@ -152,13 +153,12 @@ def of_synthesis(result: Synthesis) -> Figure:
 
 def _function(axes: Axes, design: Design, target: np.ndarray) -> None:
     motion = sweep(design.model, start=target[0, 0], stop=target[0, -1])
-    outputs = motion["rocker.angle"] + math.tau * round((target[1, 0] - motion["rocker.angle"][0]) / math.tau)
-    axes.plot(*np.degrees([motion["crank.angle"], outputs]), color=COLOURS[0])
+    axes.plot(*np.degrees([motion["crank.angle"], motion["rocker.angle"]]), color=COLOURS[0])
     axes.plot(*np.degrees(target), "o", color=COLOURS[1], markersize=4)
     axes.set(xlabel="input (deg)", ylabel="output (deg)")
     gaps = sweep(design.model, at=target[0])["rocker.angle"] - target[1]
     beside = axes.twinx()
-    beside.plot(*np.degrees([target[0], np.round(np.angle(np.exp(1j * gaps)), 8)]), ".:", color=GREY)
+    beside.plot(*np.degrees([target[0], np.round(gaps, 8)]), ".:", color=GREY)
     beside.set_ylabel("error (deg)", color=GREY)
 
 
@@ -171,6 +171,11 @@ def _linkage(axes: Axes, design: Design, target: np.ndarray) -> None:
     axes.plot(*P.T, color=COLOURS[0])
     axes.plot(*target[:2] / size, "o", color=COLOURS[1], markersize=4)
     if len(target) == 3:
-        axes.quiver(*target[:2] / size, np.cos(target[2]), np.sin(target[2]), color=COLOURS[1], width=0.006, scale=9)
+        tails, arrows = (
+            target[:2] / size,
+            0.14 * max(axes.dataLim.size) * np.array([np.cos(target[2]), np.sin(target[2])]),
+        )
+        axes.quiver(*tails, *arrows, color=COLOURS[1], width=0.006, angles="xy", scale_units="xy", scale=1)
+        axes.update_datalim((tails + arrows).T)
     axes.set_aspect("equal", "datalim")
     axes.set(xlabel=f"x ({unit})", ylabel=f"y ({unit})")

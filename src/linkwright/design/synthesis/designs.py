@@ -6,7 +6,7 @@ import cmath
 import math
 import os
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -45,9 +45,10 @@ class Synthesis:
     """Distinct designs, the best first."""
 
     kind: str  # "path", "function" or "motion"
-    target: Floats  # the columns that were asked for, in SI
+    target: Floats  # the columns that were asked for, in SI, with no jumps in their angles
     size: float  # the greatest distance between two points, or the range of a function's output
     designs: list[Design]
+    notes: list[str] = field(default_factory=list)  # how the rows were read, and what else to try
 
     def __len__(self) -> int:
         return len(self.designs)
@@ -60,7 +61,7 @@ class Synthesis:
 
     def to_dict(self) -> dict[str, Any]:
         """What `--json` prints."""
-        return {"size": self.size, "designs": [design.to_dict() for design in self]}
+        return {"size": self.size, "designs": [design.to_dict() for design in self], "notes": self.notes}
 
     def save(self, path: str | os.PathLike[str], overwrite: bool = False) -> list[Path]:
         """Write the best design to `path`, and the others beside it as NAME-2.toml and so on."""
@@ -76,10 +77,14 @@ class Synthesis:
         return charts.draw(charts.of_synthesis, self, path)
 
 
+def numbered(path: Path, count: int) -> list[Path]:
+    return [path, *(path.with_stem(f"{path.stem}-{number}") for number in range(2, count + 1))]
+
+
 def output_paths(path: Path, count: int, overwrite: bool) -> list[Path]:
     if path.is_dir() or not path.parent.is_dir():
         raise ModelError(f"Cannot write {path}: name a file in a folder that exists.")
-    paths = [path, *(path.with_stem(f"{path.stem}-{number}") for number in range(2, count + 1))]
+    paths = numbered(path, count)
     if not overwrite and (taken := [each for each in paths if each.exists()]):
         raise ModelError(f"{taken[0]} is there already. Choose another name with --output, or give --overwrite.")
     return paths
@@ -106,6 +111,7 @@ class ModelText:
             name: self.length(self.lengths[link]) for name, link in zip("abc", ("crank", "coupler", "rocker"))
         }
         self.points = {name: self.place(point) for name, point in zip(pose._fields, pose)}
+        self.start: list[str] = []  # lines that follow the crank's under [start]
         self.bodies = {
             "ground": 'points = ["O2", "O4"]',
             "crank": 'points = ["O2", "A"], length = "a"',
@@ -141,8 +147,8 @@ class ModelText:
         drive = ['on = "crank.angle"', f'speed = "{"-" * bool(angles[-1] < angles[0])}60 rpm"']
         if stroke:
             drive.append(f"range = [{self.angle(angles[0])}, {self.angle(angles[-1])}]")
-        if abs(angles[0]) > 3.14:  # the sketch cannot show which turn is meant
-            more = ["[start]", f'"crank.angle" = {self.angle(angles[0])}', "", *more]
+        if abs(angles[0]) > 3.14 or self.start:  # the sketch cannot show which turn is meant
+            more = ["[start]", f'"crank.angle" = {self.angle(angles[0])}', *self.start, "", *more]
         sections = [
             [f'name = "{name}"', f'length_unit = "{self.unit}"'],
             ["[parameters]", *(f"{key} = {value}" for key, value in self.parameters.items())],
@@ -157,7 +163,7 @@ class ModelText:
         """Sweep the model, and see how near its columns come to those wanted. An error of angle counts times `arm`."""
         gaps = np.array(sweep(model, at=angles).arrays(columns)) - wanted
         if columns[-1].endswith("angle"):
-            gaps[-1] = arm * np.angle(np.exp(1j * gaps[-1]))
+            gaps[-1] *= arm
         errors = np.sqrt((gaps**2).sum(axis=0))
         transmission = Trial(model, (), Question(Run(), ("transmission(B)",))).nominal.values[0]
         d, a, b, c = self.lengths.values()

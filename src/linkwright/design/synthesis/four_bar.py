@@ -12,6 +12,7 @@ import numpy as np
 from linkwright.kernel.layout import Floats
 
 Points = np.ndarray[Any, np.dtype[np.complex128]]
+SLENDER = 5  # times the ratio that is allowed: the longest link over the shortest, so that none shrinks to nothing
 
 
 def coupler_direction(A: Points, b: Floats, c: Floats, branch: Floats) -> Points:
@@ -24,6 +25,21 @@ def coupler_direction(A: Points, b: Floats, c: Floats, branch: Floats) -> Points
 
 def branch_of(A: Points, B: Points, O4: Points) -> Floats:
     return np.sign(((B - A) * np.conj(O4 - A)).imag)
+
+
+def swing(a: Floats, angles: Floats, link: Points) -> Floats:
+    """The direction of the coupler or rocker, with no jump of a turn however far apart the crank's angles are.
+
+    On one branch neither link comes in line with the diagonal from A to O4, whose own turns have a closed form.
+    """
+    A = a * np.exp(1j * angles)
+    diagonal = np.where(a < 1, np.angle(1 - A), angles + math.pi + np.angle(1 - 1 / A))
+    return diagonal + np.angle(link / (1 - A))
+
+
+def slips_a_turn(angles: Floats, wanted: Floats) -> np.ndarray:
+    """Whether angles, along the last axis, get from one that is wanted to the next by the other way round."""
+    return np.asarray((abs(np.diff(angles - wanted)) > math.pi).any(axis=-1))
 
 
 def worst_cosine(

@@ -18,7 +18,15 @@ from linkwright import dimensions as dim
 from linkwright.design import limits
 from linkwright.design.synthesis import four_bar
 from linkwright.design.synthesis.designs import Design, ModelText, Pose, Synthesis
-from linkwright.design.synthesis.targets import Rows, check_ratio, read_target, read_transmission, read_value
+from linkwright.design.synthesis.targets import (
+    Rows,
+    check_ratio,
+    continuous,
+    read_target,
+    read_transmission,
+    read_value,
+    turn_notes,
+)
 from linkwright.errors import AnalysisError, ModelError
 from linkwright.kernel.layout import Floats
 
@@ -52,6 +60,10 @@ class _Function:
     def gaps(self, x: Floats) -> Floats:
         return np.angle((self.pins(x)[1] - 1) * np.exp(-1j * (self.outputs + x[:, 4:5])))
 
+    def slips(self, x: Floats) -> np.ndarray:
+        angles = four_bar.swing(np.exp(x[:, :1]), self.inputs + x[:, 3:4], self.pins(x)[1] - 1)
+        return four_bar.slips_a_turn(angles, self.outputs)
+
     def errors(self, x: Floats) -> Floats:
         return np.sqrt((self.gaps(x) ** 2).mean(axis=1))
 
@@ -81,7 +93,7 @@ class _Function:
 
     def best(self, x: Floats, count: int, strict: bool = True) -> Floats:
         """Distinct linkages that close at every row, the best first. Unless `strict`, they may pass the limits."""
-        x = x[np.isfinite(self.errors(x)) & ~(strict & self.excess(x).any(axis=0))]
+        x = x[np.isfinite(self.errors(x)) & ~self.slips(x) & ~(strict & self.excess(x).any(axis=0))]
         errors = self.errors(x) + self.excess(x).sum(axis=0)
         order = four_bar.ranking(errors, self.cosines(x), self.bulk(x), _NEGLIGIBLE)
         return x[four_bar.distinct(order, np.hstack([x[:, :3], np.exp(1j * x[:, 3:5])]), count, 0.3)]
@@ -106,13 +118,14 @@ def synthesize_function(
     check_ratio(max_ratio)
     if not 1e-12 < (length := read_value("ground", ground, dim.LENGTH)) < 1e12:
         raise ModelError(f"ground must be a length of more than zero, not {ground!r}.")
-    columns = read_target(pairs, {"input": dim.ANGLE, "output": dim.ANGLE}, None, angle_unit).columns
-    steps = np.diff(columns[0])
-    if len(steps) < 2 or not ((steps > 0).all() or (steps < 0).all()) or not np.ptp(columns[1]):
+    typed = read_target(pairs, {"input": dim.ANGLE, "output": dim.ANGLE}, None, angle_unit).columns
+    wraps = not _one_way(typed[0]) and np.ptp(typed[0]) <= math.tau
+    columns = np.array([np.unwrap(typed[0]) if wraps else typed[0], continuous(typed[1])])
+    if columns.shape[1] < 3 or not _one_way(columns[0]) or np.ptp(columns[1]) < 1e-12:
         raise ModelError(
             "A function needs at least three rows, whose inputs rise or fall all the way and whose outputs vary."
         )
-    if np.ptp(columns[0]) > math.tau * (1 + 1e-6) or abs(columns).max() > 10 * math.tau:
+    if np.ptp(columns[0]) > math.tau * (1 + 1e-6) or abs(typed).max() > 10 * math.tau:
         raise ModelError(
             "The inputs span more than a turn, or an angle is over ten turns. Are they in the unit that is given?"
         )
@@ -135,7 +148,13 @@ def synthesize_function(
         )
     unit = ground.lstrip("+0123456789. ") if isinstance(ground, str) else "m"
     unit = unit if unit in ("mm", "cm", "in", "ft") else "m"
-    return Synthesis("function", columns, float(np.ptp(columns[1])), [_design(function, x, length, unit) for x in best])
+    made = [_design(function, x, length, unit) for x in best]
+    notes = turn_notes("input", typed[0], columns[0]) + turn_notes("output", typed[1], columns[1])
+    return Synthesis("function", columns, float(np.ptp(columns[1])), made, notes)
+
+
+def _one_way(angles: Floats) -> bool:
+    return bool((np.diff(angles) > 0).all() or (np.diff(angles) < 0).all())
 
 
 def _design(function: _Function, x: Floats, ground: float, unit: str) -> Design:
@@ -148,5 +167,24 @@ def _design(function: _Function, x: Floats, ground: float, unit: str) -> Design:
             text.parameters[name] = text.angle(offset)
             places = f'{pivot} = [0, 0], {pointer} = ["{arm}", 0], {pin} = ["{arm}*cos({name})", "{arm}*sin({name})"]'
             text.bodies[body] = f"points = {{ {places} }}"
+    first = function.outputs[0] + function.gaps(x[None])[0, 0]
+    if abs(first) > 3:  # the sketch cannot show which turn is meant, and near half a turn a small change would flip it
+        text.start = _rocker_start(text, function.inputs[0], first, x[4])
     model = text.model("Four-bar for a function", function.inputs, stroke=not function.full_turn)
     return text.design(model, function.inputs, ["rocker.angle"], function.outputs[None])
+
+
+def _rocker_start(text: ModelText, crank: float, rocker: float, beta: float) -> list[str]:
+    """A start must agree with the loop, so this one is a formula, which holds when the parameters change."""
+    _, O4, A, B = text.pose
+    phi = f"{text.angle(crank)[1:-5]}[deg]" + " + alpha" * ("alpha" in text.parameters)
+    text.parameters |= {"x_A": f'"a*cos({phi}) - d"', "y_A": f'"a*sin({phi})"'}
+    side = 1 if A.real > O4.real else -1  # keeps atan2 away from its jump
+    corner = cmath.phase((B - O4) / (A - O4))
+    rest = rocker + cmath.phase(cmath.exp(1j * beta)) - cmath.phase(side * (A - O4)) - corner
+    cosine = "(x_A^2 + y_A^2 + c^2 - b^2)/(2*c*sqrt(x_A^2 + y_A^2))"
+    formula = (
+        f"{180 * round(rest / math.pi)}[deg] + atan2({'y_A, x_A' if side > 0 else '-y_A, -x_A'}) "
+        f"{'+' if corner > 0 else '-'} acos(max(-1, min(1, {cosine})))" + " - beta" * ("beta" in text.parameters)
+    )
+    return ["# This only chooses the rocker's turn. A starts at x_A, y_A from O4.", f'"rocker.angle" = "{formula}"']

@@ -19,11 +19,21 @@ from linkwright.design import limits
 from linkwright.design.synthesis import four_bar
 from linkwright.design.synthesis.designs import Design, ModelText, Pose, Synthesis, from_first_turn
 from linkwright.design.synthesis.four_bar import Points
-from linkwright.design.synthesis.targets import Rows, check_ratio, read_target, read_transmission, spread_of
+from linkwright.design.synthesis.targets import (
+    Rows,
+    check_ratio,
+    continuous,
+    read_target,
+    read_transmission,
+    spread_of,
+    turn_notes,
+)
 from linkwright.errors import AnalysisError, ModelError
 from linkwright.kernel.layout import Floats
+from linkwright.model.units import parse_unit
 
 _SAMPLES = 300
+_ROUNDING = 1e-3  # in sizes of the poses: a miss that typing three or four digits explains
 
 
 def dyads(P: Points, R: Points) -> tuple[Points, Points]:
@@ -89,6 +99,8 @@ def synthesize_motion(
     count, least = limits.whole("designs", designs, 1, limits.OFFERS), read_transmission(min_transmission)
     check_ratio(max_ratio)
     target = read_target(poses, {"x": dim.LENGTH, "y": dim.LENGTH, "angle": dim.ANGLE}, unit, angle_unit)
+    typed = target.columns[2].copy()
+    target.columns[2] = continuous(typed)
     wanted, R = target.columns[0] + 1j * target.columns[1], np.exp(1j * target.columns[2])
     if not 3 <= len(wanted) <= 5:
         raise ModelError(f"A motion needs three to five poses, not {len(wanted)}. A four-bar cannot take more exactly.")
@@ -101,6 +113,10 @@ def synthesize_motion(
     P = (wanted - wanted.mean()) / size
     if np.count_nonzero(abs(P[:, None] - P) + abs(R[:, None] - R) < 1e-9) > len(P):
         raise ModelError("Two of the poses are the same. Remove one.")
+    pole, miss = _pole(P, R)
+    one_pin = _one_pin(pole * size + wanted.mean(), miss * size, size, target.length_unit)
+    if miss < _ROUNDING and abs(pole) <= max_ratio:
+        raise one_pin
 
     with np.errstate(all="ignore"):
         k, m = dyads(P, R)
@@ -112,24 +128,44 @@ def synthesize_motion(
         angles = np.where(np.ptp(forward, axis=1, keepdims=True) < math.tau, forward, backward)
         stroke = (0.0, math.tau) if full_turn else (angles[:, 0], angles[:, -1])
         cosines = four_bar.worst_cosine(a / d, b / d, c / d, *stroke)
+        turned = four_bar.swing((a / d)[:, None], angles, (B - A) / (O4 - O2))
     bulk = np.vstack([links, abs(k[crank]), abs(k[rocker])]).max(axis=0)
     faults = {
         "would have to change branch": np.ptp(four_bar.branch_of(A, B, O4), axis=1) > 0,
         "would take the poses out of order": np.ptp(angles, axis=1) >= math.tau,
         "would lock on the way": cosines >= 1 - 1e-9,
+        "would turn the body the other way round": four_bar.slips_a_turn(turned, target.columns[2]),
         "would fall below --min-transmission": cosines > math.cos(least),
-        "would pass --max-ratio": bulk > max_ratio,
+        "would pass --max-ratio": (bulk > max_ratio) | (bulk > four_bar.SLENDER * max_ratio * links.min(axis=0)),
     }
     sound = ~np.any(list(faults.values()), axis=0)
     if not sound.any():
-        raise _none_works(faults, len(P))
+        raise one_pin if miss < 10 * _ROUNDING else _none_works(faults, len(P))
     order = four_bar.ranking(np.zeros(len(bulk)), cosines, np.maximum(bulk, links.max(axis=0) / links.min(axis=0)), 1.0)
     features = np.arcsinh(np.array([O2[:, 0], O4[:, 0], A[:, 0], B[:, 0]]).T.copy().view(np.float64))
     made = []
     for i in four_bar.distinct(order[sound[order]], features, count, 0.2 if len(P) == 5 else 0.5):
         pose = Pose(*(complex(pin[i, 0] * size + wanted.mean()) for pin in (O2, O4, A, B)))
         made.append(_design(pose, angles[i], full_turn, *target))
-    return Synthesis("motion", target.columns, size, made)
+    return Synthesis("motion", target.columns, size, made, turn_notes("angle", typed, target.columns[2]))
+
+
+def _pole(P: Points, R: Points) -> tuple[complex, float]:
+    """The pin about which the body comes nearest to the poses, and the most by which it then misses one."""
+    terms = np.column_stack([np.ones_like(R), R])
+    fitted = np.linalg.lstsq(terms, P)[0]
+    return complex(fitted[0]), float(abs(terms @ fitted - P).max())
+
+
+def _one_pin(pole: complex, miss: float, size: float, unit: str) -> AnalysisError:
+    length = parse_unit(unit)[0]
+    decimals = 3 - math.floor(math.log10(size / length))
+    x, y = (round(each / length, decimals) + 0.0 for each in (pole.real, pole.imag))
+    within = f", to within {miss / length:.2g} {unit}" if miss > 1e-9 * size else ""
+    return AnalysisError(
+        f"The poses all turn about ({x:.10g}, {y:.10g}) {unit}, so a single pin there gives them{within}. "
+        "No four-bar is needed."
+    )
 
 
 def _none_works(faults: dict[str, np.ndarray], poses: int) -> AnalysisError:

@@ -9,6 +9,7 @@ method, and the worse ones are dropped as it goes.
 import cmath
 import math
 from dataclasses import dataclass, fields
+from typing import NamedTuple
 
 import numpy as np
 
@@ -27,6 +28,8 @@ _DRAWN = 16_000
 _COARSE = 24  # of more points than this, the early rounds use only so many
 _NEGLIGIBLE = 1e-4  # an error, in sizes of the path
 _STEP = 1e-7
+_COMPACT, _BULKY = 2.0, 3.0  # the longest link, in sizes of the path
+_FAIR = 0.02  # an error that is worth a compact design, in sizes of the path
 
 
 @dataclass
@@ -74,7 +77,7 @@ class _Fit:
         excess = [
             np.arccos(cosine) + 0.004 - angle,
             np.log(spans.max(axis=0) / self.ratio) + 0.01,
-            np.log(spans[:4].max(axis=0) / spans[:4].min(axis=0) / (5 * self.ratio)),  # no link shrinks to nothing
+            np.log(spans[:4].max(axis=0) / spans[:4].min(axis=0) / (four_bar.SLENDER * self.ratio)),
         ]
         return math.sqrt(len(self.points)) * np.maximum(np.array(excess).T, 0.0)
 
@@ -180,6 +183,26 @@ def _features(each: _Linkages) -> np.ndarray:
     return np.vstack([np.arcsinh(pivots.real), np.arcsinh(pivots.imag), np.log(_spans(each.shape, each.z)[1:4])]).T
 
 
+class _Offer(NamedTuple):
+    linkage: _Linkages
+    error: float
+    bulk: float
+
+
+def _offers(points: Points, least: float, ratio: float, count: int, seed: int, progress: Progress) -> list[_Offer]:
+    """Distinct linkages within the limits, the best first, for points of unit size."""
+    with np.errstate(all="ignore"):
+        found = _search(points, math.cos(least), ratio, seed, progress)
+    cosines, bulk = four_bar.worst_cosine(*_lengths(found.shape)), _spans(found.shape, found.z).max(axis=0)
+    errors = np.sqrt((abs(found.traced(found.shape, found.z, found.angles) - points) ** 2).mean(axis=1))
+    # A poor transmission angle must earn its place: at 15 degrees by half the error, and at 5 by a tenth.
+    handicap = 1 + (math.radians(15) / np.arccos(np.minimum(cosines, 1 - 1e-12))) ** 2
+    order = four_bar.ranking(errors * handicap, cosines, bulk, _NEGLIGIBLE)
+    order = order[((cosines <= math.cos(least)) & (bulk <= ratio))[order]]
+    chosen = four_bar.distinct(order, _features(found), count)
+    return [_Offer(found[np.array([i])], errors[i], bulk[i]) for i in chosen]
+
+
 def synthesize_path(
     points: Rows,
     *,
@@ -201,21 +224,27 @@ def synthesize_path(
     if len(np.unique(wanted)) < 3 or (size := spread_of(wanted)) < 1e-9 * max(abs(wanted).max(), 1e-20):
         raise ModelError("A path needs at least three different points.")
     scaled = (wanted - wanted.mean()) / size
-    with np.errstate(all="ignore"):
-        found = _search(scaled, math.cos(least), max_ratio, limits.whole("seed", seed, 0, limits.SEED), progress)
-    cosines, bulk = four_bar.worst_cosine(*_lengths(found.shape)), _spans(found.shape, found.z).max(axis=0)
-    errors = np.sqrt((abs(found.traced(found.shape, found.z, found.angles) - scaled) ** 2).mean(axis=1))
-    # A poor transmission angle must earn its place: at 15 degrees by half the error, and at 5 by a tenth.
-    handicap = 1 + (math.radians(15) / np.arccos(np.minimum(cosines, 1 - 1e-12))) ** 2
-    order = four_bar.ranking(errors * handicap, cosines, bulk, _NEGLIGIBLE)
-    order = order[((cosines <= math.cos(least)) & (bulk <= max_ratio))[order]]
-    if not len(order):
+    seed, tell = limits.whole("seed", seed, 0, limits.SEED), progress or (lambda share: None)
+    offers = _offers(scaled, least, max_ratio, count, seed, lambda share: tell(0.6 * share))
+    if not offers:
         raise AnalysisError(
             "No four-bar was found within those limits. Lower --min-transmission, or raise --max-ratio."
         )
-    chosen = four_bar.distinct(order, _features(found), count)
-    found.z = found.z * size + [wanted.mean(), 0, 0]
-    return Synthesis("path", target.columns, size, [_design(found[np.array([i])], *target) for i in chosen])
+    notes = []
+    if (bulk := min(offer.bulk for offer in offers)) > _BULKY:  # long links buy accuracy that few need
+        small = _offers(scaled, least, _COMPACT, 1, seed, lambda share: tell(0.6 + 0.4 * share)) if count > 1 else []
+        if small and small[0].error < max(_FAIR, 2 * offers[0].error):
+            offers = offers[: count - 1] + small
+            notes.append(f"The last design is a compact one. For more like it, give --max-ratio {_COMPACT:g}.")
+        else:
+            notes.append(
+                f"The longest link is {bulk:.1f} times the path's size or more. "
+                "To trade accuracy for size, lower --max-ratio."
+            )
+    tell(1.0)
+    for offer in offers:
+        offer.linkage.z = offer.linkage.z * size + [wanted.mean(), 0, 0]
+    return Synthesis("path", target.columns, size, [_design(offer.linkage, *target) for offer in offers], notes)
 
 
 def _design(one: _Linkages, wanted: Floats, unit: str) -> Design:

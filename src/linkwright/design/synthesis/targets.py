@@ -14,7 +14,7 @@ from linkwright.errors import ModelError
 from linkwright.kernel.layout import Floats
 from linkwright.model.model import Model
 from linkwright.model.scope import under
-from linkwright.model.spreadsheet import read_columns
+from linkwright.model.spreadsheet import Column, read_columns
 from linkwright.model.units import parse_unit
 
 Rows = str | os.PathLike[str] | Any  # a CSV file, or an array with a row for each point
@@ -30,11 +30,12 @@ def read_target(rows: Rows, wanted: dict[str, Dimension], unit: str | None, angl
     stated = {dim.LENGTH: unit, dim.ANGLE: angle_unit}
     if isinstance(rows, str | os.PathLike):
         try:
-            found = read_columns(Path(rows), list(wanted))
+            found = read_columns(Path(rows), list(wanted), optional=["z"] if "x" in wanted else [])
+            _check_flat(found[:2], found[len(wanted) :])
             units = [column.unit_or(stated[dimension]) for column, dimension in zip(found, wanted.values())]
         except ModelError as error:
             raise ModelError(f"{str(error).rstrip('.')}.".replace("?.", "?")) from None
-        columns = np.array([column.values for column in found])
+        columns = np.array([column.values for column in found[: len(wanted)]])
     else:
         columns, units = _array(rows, list(wanted)), [stated[d] or d.unit for d in wanted.values()]
     if columns.shape[1] > limits.POINTS:
@@ -51,6 +52,31 @@ def read_target(rows: Rows, wanted: dict[str, Dimension], unit: str | None, angl
                 raise ModelError(f"{each} is the unit of {found_dimension.noun}, but {dimension.noun} is needed")
         sizes.append(size)
     return Target(columns * np.array(sizes)[:, None], (next(iter(lengths), None) or unit or "m").strip())
+
+
+def _check_flat(across: list[Column], heights: list[Column]) -> None:
+    for z in heights:
+        if np.ptp(z.values) > 1e-6 * max(np.ptp(column.values) for column in across):
+            raise ModelError(
+                f"The column '{z.name}' goes from {min(z.values):g} to {max(z.values):g}, but a four-bar moves in one "
+                "plane. Give x and y in that plane, or remove the column to fit the view from above"
+            )
+
+
+def continuous(angles: Floats) -> Floats:
+    """Without a protractor's jumps, as from 352 deg to 3. Long steps stand if all the steps go one way."""
+    steps = np.diff(angles)
+    meant = ((steps >= 0).all() or (steps <= 0).all()) and (abs(steps) < 1.5 * math.pi).all()
+    return angles if meant else np.unwrap(angles)
+
+
+def turn_notes(name: str, typed: Floats, read: Floats) -> list[str]:
+    """Says so, if whole turns were added to some rows."""
+    return [
+        f"The model's angles do not wrap, so the {name} of row {i + 1}, {math.degrees(typed[i]):g} deg, "
+        f"is {math.degrees(read[i]):g} deg there."
+        for i in np.flatnonzero(abs(read - typed) > math.pi)[:1]
+    ]
 
 
 def _array(rows: Any, names: list[str]) -> Floats:
