@@ -8,6 +8,10 @@ import ezdxf
 import numpy as np
 import pytest
 from ezdxf import bbox
+from ezdxf.path import make_path
+from matplotlib.path import Path
+from matplotlib.textpath import TextPath
+from matplotlib.transforms import Bbox
 
 import linkwright as lw
 from linkwright.examples import path_of
@@ -69,6 +73,29 @@ def test_parts_keep_their_lengths_and_do_not_overlap(folder):
     boxes = [bbox.extents(entities) for name, entities in layers.items() if name != "labels"]
     assert len(boxes) == 12
     assert not any(a.has_overlap(b) for i, a in enumerate(boxes) for b in boxes[:i])
+
+
+@pytest.mark.parametrize(("width", "on_part"), [("25 mm", True), ("11 mm", False)])
+def test_engraved_names_cross_no_cut_and_no_other_name(folder, width, on_part):
+    points = {"S1": [0, 0], "Hinge": [200, 0], "twin": [200, 0], "B2": [90, -40], "near": [14, 0]}
+    bodies = {"ground": {"points": ["S1"]}, "plate": {"points": list(points)}}
+    export(lw.Model(length_unit="mm", points=points, bodies=bodies), "parts.dxf", parts=True, width=width, hole="10 mm")
+    layers, boxes = read("parts.dxf")[1], []
+    cuts = [Path([p.vec2 for p in make_path(cut).flattening(0.01)]) for body in bodies for cut in layers[body]]
+    for text in layers["labels"]:
+        letters = TextPath(tuple(text.dxf.insert.vec2), text.dxf.text, size=1.35 * text.dxf.height).get_extents()
+        assert not any(cut.intersects_bbox(letters, filled=False) for cut in cuts)
+        if on_part and text.dxf.text in points:
+            assert sum(cut.contains_point(letters.min) for cut in cuts) == 1
+        boxes.append(letters)
+    assert len(boxes) == 8 and all(Bbox.count_overlaps(box, boxes) == 1 for box in boxes)
+
+
+def test_sizes_are_told_as_they_were_typed(folder):
+    assert export(lever("in", 3), "a.svg", hole="8 mm").notes[0] == "Links are 20 mm wide, with holes of 8 mm."
+    assert "1 in wide, with holes of 8 mm" in export(lever("m", 3), "a.svg", hole="8 mm", width="1 in").notes[0]
+    with pytest.raises(lw.ModelError, match="hole of 8 mm leaves nothing of a link 7 mm wide"):
+        export(lever("in", 3), "a.svg", hole="8 mm", width="7 mm")
 
 
 def test_a_part_is_not_its_mirror_image(folder):

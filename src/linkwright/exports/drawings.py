@@ -10,7 +10,7 @@ from linkwright import scene as scenes
 from linkwright.analyses.assembly import assemble
 from linkwright.errors import AnalysisError, ModelError, listing
 from linkwright.exports import layouts, svg
-from linkwright.exports.parts import sizes_for
+from linkwright.exports.parts import shown_sizes, sizes_for
 from linkwright.exports.sheet import Sheet
 from linkwright.model.model import Model
 from linkwright.model.parts import GROUND
@@ -47,7 +47,7 @@ def write_drawing(
         raise AnalysisError(" ".join([f"There is no motion along which to trace {listing(traced)}.", *notes]))
     sizes = None if spatial else sizes_for(model, scene, width, hole, length)
     if sizes is not None:
-        wide, bore = (f"{size / length:.6g} {unit}" for size in sizes)
+        wide, bore = shown_sizes(sizes, width, hole, unit)
         notes.append(f"Links are {wide} wide, with holes of {bore}.")
     if parts and sizes is not None:
         layers = layouts.side_by_side(model, scene, sizes)

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from linkwright.exports.engraving import engraved
 from linkwright.exports.parts import Sizes, own_points, part_of
 from linkwright.exports.sheet import Circle, Layer, Line, Mark, Text, bounds, moved
 from linkwright.kernel.layout import Floats
@@ -79,9 +80,8 @@ def side_by_side(model: Model, scene: Scene, sizes: Sizes) -> list[Layer]:
         if part.cuts:
             turn = _levelling(np.array(list(part.points.values())).reshape(-1, 3))
             cuts, guides = ([moved(mark, np.zeros(3), turn) for mark in marks] for marks in (part.cuts, part.guides))
-            clear = np.array([0.6, -0.25, 0.0]) * sizes.hole
-            names: list[Mark] = [Text(turn @ p + clear, name, 0.5 * sizes.hole) for name, p in part.points.items()]
-            names.append(Text(bounds(cuts + guides)[0] - [0, 1.5 * height, 0], body, height))
+            names = engraved({name: turn @ p for name, p in part.points.items()}, cuts, sizes)
+            names.append(Text(bounds(cuts + guides + names)[0] - [0, 1.5 * height, 0], body, height))
             laid.append((bounds(cuts + guides + names), body, cuts, guides, names))
     laid.sort(key=lambda each: each[0][0, 1] - each[0][1, 1])
     spans = np.array([box[1] - box[0] + gap for box, *_ in laid])

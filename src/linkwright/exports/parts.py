@@ -11,7 +11,9 @@ from linkwright.errors import ModelError
 from linkwright.exports.sheet import Circle, Line, Mark, around
 from linkwright.kernel.layout import Floats
 from linkwright.model.model import Model
+from linkwright.model.parser import unit_in
 from linkwright.model.parts import GROUND
+from linkwright.model.units import parse_unit
 from linkwright.scene import Scene
 from linkwright.scene.links import hull
 from linkwright.scene.shapes import Gear, Plane, Rack, Rail, Round
@@ -32,6 +34,16 @@ def own_points(model: Model, body: str) -> dict[str, Floats]:
     return {name: np.array(model.evaluate(*place)) for name, place in model.mechanism.bodies[body].points.items()}
 
 
+def shown_sizes(sizes: Sizes, width: float | str | None, hole: float | str | None, unit: str) -> tuple[str, str]:
+    """Each in the unit in which it was typed. A width that follows from the hole has the hole's."""
+    hole_unit = unit_in(hole) or unit
+    wide, bore = (
+        f"{size / parse_unit(each)[0]:.6g} {each}"
+        for size, each in zip(sizes, (unit_in(width) or hole_unit, hole_unit))
+    )
+    return wide, bore
+
+
 def sizes_for(model: Model, scene: Scene, width: float | str | None, hole: float | str | None, length: float) -> Sizes:
     """A size that is not given is a round number, in proportion to the mechanism or to the other size."""
     gaps = [
@@ -48,11 +60,10 @@ def sizes_for(model: Model, scene: Scene, width: float | str | None, hole: float
     wish = min(given["width"] / 2.5 if "width" in given else 1.6 * scene.unit, 0.4 * gap) / length
     decade = 10.0 ** math.floor(math.log10(wish))
     bore = given.get("hole") or length * decade * max(1, math.floor(wish / decade + 1e-9))
-    sizes, shown = Sizes(given.get("width", 2.5 * bore), bore), model.units.show(bore, dim.LENGTH)
+    sizes = Sizes(given.get("width", 2.5 * bore), bore)
+    wide, shown = shown_sizes(sizes, width, hole, model.units.length_unit)
     if sizes.hole >= sizes.width:
-        raise ModelError(
-            f"A hole of {shown} leaves nothing of a link {model.units.show(sizes.width, dim.LENGTH)} wide."
-        )
+        raise ModelError(f"A hole of {shown} leaves nothing of a link {wide} wide.")
     if sizes.hole >= gap:
         apart = model.units.show(gap, dim.LENGTH)
         raise ModelError(f"Holes of {shown} would run together in {body}, whose {a} and {b} are {apart} apart.")

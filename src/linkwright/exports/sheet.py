@@ -89,8 +89,11 @@ def arc_radius(a: Floats, b: Floats, bulge: float) -> float:
     return float(np.linalg.norm(b - a)) * (1 + bulge**2) / (4 * bulge)
 
 
+def arc_center(a: Floats, b: Floats, bulge: float) -> Floats:
+    return np.asarray((a + b) / 2 + np.cross([0, 0, 1], b - a) * (1 - bulge**2) / (4 * bulge))
+
+
 def _arc_extremes(a: Floats, b: Floats, bulge: float) -> Floats:
-    left = np.cross([0, 0, 1], b - a)
-    center = (a + b) / 2 + left * (1 - bulge**2) / (4 * bulge)
+    left, center = np.cross([0, 0, 1], b - a), arc_center(a, b, bulge)
     ends = center + arc_radius(a, b, bulge) * np.array([[1, 0, 0], [0, 1, 0], [-1, 0, 0], [0, -1, 0]])
     return np.asarray(ends[(ends - a) @ left <= 0])
