@@ -175,3 +175,41 @@ def test_a_live_page_follows_its_sliders_and_its_file(visit, server, model_file)
     page.get_by_role("button", name="Back to the file").click()
     expect(crank).to_have_text("35 mm")
     expect(page.locator("b, .gap")).to_have_count(0)
+
+
+def test_a_comma_in_a_parameters_box_marks_decimals_or_is_refused(visit, server):
+    page = visit(server.url)
+    box, source = page.get_by_label("Value of a"), page.locator("#source")
+    box.clear()
+    box.press_sequentially("32,5")
+    expect(source).to_contain_text('a = "32.5 mm"')
+    for unclear in ("1,250", "3,2,5", "30 in"):
+        box.fill(unclear)
+        expect(page.locator("#sliders input:invalid")).to_have_count(1)
+        expect(page.get_by_label("a", exact=True)).to_have_value(re.compile("3[23]"))
+    box.fill("30")
+    expect(page.locator("#sliders input:invalid")).to_have_count(0)
+
+
+OVERPRINTS = """async (playing) => {
+  const slider = document.querySelector("#motion .transport input"), found = [];
+  for (let row = 0; row < 72; row++) {
+    if (!playing) Object.assign(slider, { value: row }).dispatchEvent(new Event("input"));
+    await new Promise(requestAnimationFrame);
+    const texts = [...document.querySelectorAll("#motion .overlay > text")].map((t) => [t.textContent, t.getBBox()]);
+    texts.forEach(([name, a], i) => texts.slice(0, i).forEach(([other, b]) => {
+      const across = Math.min(a.x + a.width, b.x + b.width) - Math.max(a.x, b.x);
+      const down = Math.min(a.y + a.height, b.y + b.height) - Math.max(a.y, b.y);
+      if (across > 1 && down > 3) found.push([row, name, other]);
+    }));
+  }
+  return found;
+}"""
+
+
+def test_no_label_is_written_over_another(show):
+    page = show(lw.example("slider_crank"), steps=72)
+    page.get_by_role("button", name="Forces").click()
+    assert page.evaluate(OVERPRINTS, False) == []
+    page.locator("#motion").get_by_role("button", name="Play").click()
+    assert page.evaluate(OVERPRINTS, True) == []

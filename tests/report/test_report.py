@@ -168,3 +168,10 @@ def test_modes_are_listed_and_animated():
     assert f"{5 / math.tau:.5g}\xa0Hz" in page
     assert "5\xa0%" in page
     assert [mode["drawing"]["rows"] > 10 for mode in data_of(page)["modes"]] == [True]
+
+
+@pytest.mark.parametrize("name", ["page.pdf", "page"])
+def test_a_report_is_only_written_as_html(cli, folder, model_file, name):
+    outcome = cli("report", model_file, "-o", name)
+    assert outcome.status == 2 and "print it" in outcome.err and not (folder / name).exists()
+    assert cli("report", model_file, "-o", "page.HTM", "--equations", "0", "--steps", "4").status == 0

@@ -3,6 +3,7 @@
 import os
 from contextlib import ExitStack
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from linkwright import files
 from linkwright.errors import ModelError
@@ -18,7 +19,17 @@ class Report:
     notes: list[str]  # what is not shown, and why
 
     def save(self, path: str | os.PathLike[str]) -> None:
+        _check_ending(path)
         files.write_text(path, self.html)
+
+
+def _check_ending(path: str | os.PathLike[str]) -> None:
+    target = Path(path)
+    if target.suffix.lower() not in (".html", ".htm") and not (target.is_fifo() or target.is_char_device()):
+        raise ModelError(
+            f"{path}: a report is a web page, so end its name with .html. "
+            "For a PDF, open the page in a browser and print it to a file."
+        )
 
 
 def report(
@@ -41,6 +52,8 @@ def report(
         raise ModelError("A motion is shown as it is. To choose a drive, a duration or steps, pass its model.")
     if isinstance(equations, bool) or not isinstance(equations, int | float) or not 0 <= equations <= 3600:
         raise ModelError(f"equations: give the seconds to wait for them, from 0 to 3600, not {equations!r:.40}.")
+    if output is not None:
+        _check_ending(output)
     model = subject.model if isinstance(subject, Motion) else subject
     with ExitStack() as stack:
         if equations:

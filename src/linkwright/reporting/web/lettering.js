@@ -4,6 +4,7 @@ import { svg } from "./dom.js";
 import { cheapest, count, minus, norm, plus } from "./numbers.js";
 
 const CELL = 5; // pixels: the drawing is avoided by way of a coarse map of it
+const RINGS = 4; // of places around a point; the outer ones serve where labels crowd
 const SIDES = count(16).map((i) => -Math.PI / 4 - ((i % 2 ? i + 1 : -i) * Math.PI) / 16); // the upper right first
 
 export class Lettering {
@@ -12,6 +13,7 @@ export class Lettering {
 
   begin(size, gliding, clearance) {
     Object.assign(this, { size, gliding, clearance, columns: Math.ceil(size[0] / CELL) });
+    this.written = [];
     this.crowding = new Uint8Array(this.columns * Math.ceil(size[1] / CELL));
   }
 
@@ -35,18 +37,24 @@ export class Lettering {
       return way.map((x) => x * (distance + far * (this.clearance + 6) + reach));
     };
     const last = this.#places.get(key);
-    const options = [0, 1].flatMap((far) => SIDES.map((angle) => offset(angle, far)));
+    const options = count(RINGS).flatMap((far) => SIDES.map((angle) => offset(angle, far)));
     const choice = cheapest(count(options.length), (i) => {
       const place = plus(anchor, options[i]);
-      let cost = 0.02 * i + (i < SIDES.length ? 0 : 1.5) - (this.gliding && i === last?.choice ? 4 : 0);
+      let cost = 0.02 * i + 1.5 * Math.floor(i / SIDES.length) ** 3 - (this.gliding && i === last?.choice ? 4 : 0);
       this.#cells(place, half, (cell) => (cost += this.crowding[cell]));
-      return cost + 30 * place.some((x, k) => x < half[k] || x > this.size[k] - half[k]);
+      return cost + 500 * this.#overprints(place, half) + 100 * place.some((x, k) => x < half[k] || x > this.size[k] - half[k]);
     });
-    const shift = this.gliding && last ? plus(last.shift, minus(options[choice], last.shift), 0.18) : options[choice];
+    const glide = this.gliding && last && plus(last.shift, minus(options[choice], last.shift), 0.18);
+    const shift = glide && !this.#overprints(plus(anchor, glide), half) ? glide : options[choice];
     this.#places.set(key, { choice, shift });
     this.#cells(plus(anchor, options[choice]), half, (cell) => (this.crowding[cell] = 5));
     const [x, y] = plus(anchor, shift);
+    this.written.push([[x, y], half]);
     return svg("text", { ...attributes, x, y }, text);
+  }
+
+  #overprints(place, half) {
+    return this.written.some(([at, its]) => place.every((x, k) => Math.abs(x - at[k]) < half[k] + its[k]));
   }
 
   #cells([x, y], [across, down], visit) {

@@ -36,7 +36,7 @@ export class Sliders {
   #line({ name, value, label, min, max, step }, id) {
     const shown = this.moved.get(name) ?? value;
     const range = html("input", { id, type: "range", min, max, step });
-    const field = html("input", { type: "number", step: "any", "aria-label": `Value of ${name}` });
+    const field = html("input", { type: "text", autocomplete: "off", "aria-label": `Value of ${name}` });
     const line = html("div", {}, html("label", { for: id, title: name }, name), range, field, html("span", {}, label));
     range.value = field.value = shown;
     line.classList.toggle("changed", shown !== value);
@@ -45,14 +45,24 @@ export class Sliders {
       [field, range],
     ]) {
       input.addEventListener("input", () => {
-        if (!Number.isFinite(input.valueAsNumber)) return;
-        other.value = input.value;
-        if (line.classList.toggle("changed", input.valueAsNumber !== value)) this.moved.set(name, input.valueAsNumber);
+        const typed = numberIn(input.value);
+        field.setCustomValidity(Number.isFinite(typed) ? "" : "Type a number such as 1250.5, with no unit or grouping.");
+        if (!Number.isFinite(typed)) return;
+        other.value = typed;
+        if (line.classList.toggle("changed", typed !== value)) this.moved.set(name, typed);
         else this.moved.delete(name);
         this.reset.hidden = !this.moved.size;
         this.changed();
       });
     }
+    field.addEventListener("change", () => field.reportValidity());
     return line;
   }
+}
+
+/** A browser's own number box drops a comma, and so reads 2,5 as 25. Here it marks decimals, unless as in 1,250. */
+function numberIn(text) {
+  const tidy = text.trim().replaceAll("−", "-");
+  const plain = /^[-+]?(\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?$/i.test(tidy) && !/^[-+]?[1-9]\d{0,2},\d{3}$/.test(tidy);
+  return plain ? Number(tidy.replace(",", ".")) : NaN;
 }
