@@ -1,5 +1,6 @@
 """Names, notes, limits and refusals."""
 
+import math
 import re
 from concurrent.futures import ThreadPoolExecutor
 
@@ -114,3 +115,35 @@ def test_json(cli, model):
     assert result["coordinates"] == ["theta", "x"]
     assert same(result["solutions"]["x"], "0.09 + R*cos(theta)*tan(alpha)")
     assert result["screws"]["barrel"] == {"omega": ["theta_dot", "0", "0"], "velocity": ["0", "0", "0"], "point": "A"}
+
+
+def slider_crank(degrees, rod, coordinates, **keys):
+    x, y = math.cos(math.radians(degrees)), math.sin(math.radians(degrees))
+    return lw.Model(
+        points={"O": [0, 0], "A": [x, y], "B": [x + math.sqrt(rod**2 - y**2), 0]},
+        bodies={
+            "ground": {"points": ["O"]},
+            "crank": {"points": ["O", "A"], "length": 1, "mass": 1},
+            "rod": {"points": ["A", "B"], "length": rod, "mass": 1},
+            "piston": {"points": ["B"], "mass": 1},
+        },
+        joints={
+            "bore": {"type": "prismatic", "bodies": ["ground", "piston"], "through": "O", "axis": [1, 0], "at": "B"}
+        },
+        coordinates=coordinates,
+        **keys,
+    )
+
+
+@pytest.mark.parametrize("rod", [3, 20])
+@pytest.mark.parametrize("degrees", [-178, -8, -0.1, 0.1, 2, 8, 15, 170, 178])
+def test_a_start_beside_a_dead_centre_keeps_its_own_side(rod, degrees):
+    eq = equations(slider_crank(degrees, rod, {"x": "B.x", "u": "crank.angle"}), solve="u")
+    assert float(eq.solutions["u"].subs("x", eq.start["x"])) == pytest.approx(math.radians(degrees))
+    eq = equations(slider_crank(degrees, rod, {"x": "B.x"}, gravity=[0, -10]))
+    assert float(eq.potential_energy.subs(eq.start)) == pytest.approx(10 * math.sin(math.radians(degrees)))
+
+
+def test_a_law_is_in_the_coordinate_that_is_driven():
+    model = slider_crank(60, 3, {"u": "crank.angle", "x": "B.x", "w": "rod.angle"}, drives={"ram": {"on": "B.x"}})
+    assert equations(model, solve="w").solutions["w"].free_symbols == {sympy.Symbol("x")}

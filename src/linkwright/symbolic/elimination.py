@@ -120,9 +120,12 @@ def _on_branch(x: Variable, candidates: Iterable[Poly], period: float = 0.0) -> 
     """The candidate that x equals, give or take whole periods."""
     ring = x.ring
 
-    def miss(candidate: Poly) -> float:
+    def miss(candidate: Poly) -> tuple[float, float]:
+        """The start decides, unless it is on a fold. The pose nearby may well be past one."""
         gaps = [candidate.value(pose) - pose[x].real for pose in (ring.start, ring.near)]
-        return sum(abs(math.remainder(gap, period) if period else gap) for gap in gaps if math.isfinite(gap))
+        start, near = (abs(math.remainder(g, period) if period else g) if math.isfinite(g) else 0.0 for g in gaps)
+        size = period or max(abs(ring.start[x]), abs(ring.near[x]))
+        return start if start > 2e-7 * size else 0.0, near
 
     best = min(candidates, key=miss)
     gaps = [pose[x].real - best.value(pose) for pose in (ring.start, ring.near)]

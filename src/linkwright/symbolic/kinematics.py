@@ -141,7 +141,11 @@ class Kinematics:
     def _driven(self) -> set[Variable]:
         drives = [self._inner(self.closure.resolve(drive.on.value)) for drive in self.mechanism.drives.values()]
         moved = [on.free.intersection(self.unknowns) for on in drives]
-        return {q for held in moved if len(held) == 1 for q in held}
+        readings = [
+            self.reference.system.quantities.resolve(drive.on.value) for drive in self.mechanism.drives.values()
+        ]
+        named = {q for q in self.named if self.unknowns[q].reading in readings}
+        return named | {q for held in moved if len(held) == 1 for q in held}
 
     def _eliminate(self, system: Elimination, rolling: list[Row]) -> Elimination:
         """Remove every unknown that the file's coordinates determine. With none, only those that no joint names."""
