@@ -159,3 +159,16 @@ def test_command(cli, folder):
     assert "r 50 mm 2 mm/mm 1" in " ".join(done.out.split()) and "one-sided" in done.out
     assert (folder / "a.csv").read_text().startswith("measure,value,d/dr,d/de")
     assert cli("sensitivity", "pump.toml", "--json").json["derivatives"]["transmission(B)"]["e"] is None
+
+
+@pytest.mark.parametrize(
+    ("measure", "slope"),
+    [
+        ("mean(sign(A.x - 20[mm]))", 2 / math.pi * 0.02 / 0.04**2 / math.sqrt(0.75)),  # of 2 acos(20 mm/a)/pi - 1
+        ("max(A.y*sign(A.x - 20[mm])*sign(A.y))", 1 / math.sqrt(0.75)),  # of sqrt(a^2 - (20 mm)^2), at the jump
+        ("max(min(A.y, A.x + 10[mm]))", 0.04 / math.sqrt(2 * 0.04**2 - 0.01**2)),  # where the two cross
+    ],
+)
+def test_jumps_and_kinks_move_with_the_parameters(measure, slope):
+    found = lw.sensitivity(lw.example("four_bar"), measure, ["a"])
+    assert found.derivatives[measure]["a"] == pytest.approx(slope, rel=1e-6)

@@ -128,12 +128,18 @@ class Panels:
     def bound(self) -> Floats:
         """(columns, panels): a size that only a pole exceeds. It is far above the values on the coarse panels near."""
         finest = np.where(self.unresolved, self.level, LEVELS).min(axis=1, keepdims=True)
-        coarse, sizes = self.smooth & (self.level <= finest // 2), np.nan_to_num(abs(self.values).max(axis=2))
+        sizes = np.nan_to_num(abs(self.values).max(axis=2))
         bound = np.full(sizes.shape, np.inf)
         for column in np.flatnonzero(self.unresolved.any(axis=1)):
-            rough, known = self.unresolved[column].nonzero()[0], coarse[column].nonzero()[0]
-            nearest = np.pad(sizes[column, known], 2)[known.searchsorted(rough)[:, None] + np.arange(4)]
-            bound[column, rough] = 30 * nearest.max(axis=1) + 1e6 * self.noise[column]
+            rough, level = self.unresolved[column].nonzero()[0], finest[column]
+            far, near = (
+                _beside(sizes[column], self.smooth[column] & (self.level[column] <= coarse), rough)
+                for coarse in (level // 2, level - 3)
+            )
+            # A logarithm grows slowly, but by as much again with each splitting.
+            growing = (level == LEVELS) & (near > 1.05 * far)
+            least = np.where(growing, np.minimum(30 * far, near + 0.8 * (near - far)), 30 * far)
+            bound[column, rough] = least + 1e6 * self.noise[column]
         return bound
 
     @cached_property
@@ -142,9 +148,16 @@ class Panels:
         return self.unresolved & ~(np.fmax.reduce(abs(self.values), axis=2) <= self.bound)
 
 
+def _beside(sizes: Floats, known: Flags, places: Integers) -> Floats:
+    """The largest size among the two known panels on each side of each place."""
+    numbers = known.nonzero()[0]
+    largest: Floats = np.pad(sizes[numbers], 2)[numbers.searchsorted(places)[:, None] + np.arange(4)].max(axis=1)
+    return largest
+
+
 def fit(trajectory: Trajectory, low: float, high: float, keys: Sequence[Key]) -> Iterator[tuple[Integers, Panels]]:
     """Panels between two clock values, for one group of the columns after another. Gives each group's numbers."""
-    switches = _switches(trajectory, keys)
+    switches = switches_in(trajectory, keys)
 
     def first_nodes() -> tuple[Integers, Floats, Sample]:
         step, ends = _first_panels(trajectory, low, high, switches)
@@ -182,7 +195,7 @@ def _in_forces(system: System) -> list[Expr]:
     return [node for node in nodes if node.op in ("sign", "piece") and not node.kinds & ex.MULTIPLIER]
 
 
-def _switches(trajectory: Trajectory, keys: Sequence[Key]) -> tuple[Expr, ...]:
+def switches_in(trajectory: Trajectory, keys: Sequence[Key]) -> tuple[Expr, ...]:
     roots = [expression(trajectory.instance, key) for key in keys]
     own = [node for node in ex.nodes_of(roots, ex.SWITCH) if node.op in ("sign", "piece")]
     forces = any(ex.kinds_of(x) & ex.MULTIPLIER for x in roots)

@@ -138,12 +138,17 @@ class _Exact:
         ((_, fitted),) = panels.fit(self.trajectory, self.low, self.high, [column])
         if not fitted.smooth.all():
             raise NotExact
+        # A jump moves with the parameters, which the column's own slopes do not show. A cycle's ends may be at one.
+        switched, grid = bool(panels.switches_in(self.trajectory, [column])), fitted.grid[0]
+        jumps = (np.roll(grid[:, 0], -1) - grid[:, -1])[: None if self.trial.turns else -1]
+        if switched and abs(jumps).max(initial=0.0) > 1e-8 * abs(grid).max() + fitted.noise[0]:
+            raise NotExact
         ends = self._ends()[record.rows[0].trajectory.clock(*record.rows[0][1:3])[0, [0, -1]].argsort()]
         if kind in ("mean", "rms"):
             found = self._of_mean(column, fitted, ends, power=1 + (kind == "rms" and not rooted))
         else:
             senses = {"max": [1.0], "min": [-1.0]}.get(kind, [1.0, -1.0])
-            found = self._of_extreme(column, fitted, ends, senses)
+            found = self._of_extreme(column, fitted, ends, senses, switched)
         return found / (2 * value) if rooted or kind == "rms" else found
 
     def _of_mean(self, column: Scalar, fitted: panels.Panels, ends: Floats, power: int) -> Floats:
@@ -155,7 +160,9 @@ class _Exact:
         moved = (edges[1] * ends[1] - edges[0] * ends[0]) / (self.high - self.low)
         return found @ (power * values ** (power - 1) * weights) + moved
 
-    def _of_extreme(self, column: Scalar, fitted: panels.Panels, ends: Floats, senses: Sequence[float]) -> Floats:
+    def _of_extreme(
+        self, column: Scalar, fitted: panels.Panels, ends: Floats, senses: Sequence[float], switched: bool
+    ) -> Floats:
         """Of the largest of sense * column over `senses`; for one sense, of the column's own value there."""
         grid, size = fitted.grid[0], abs(fitted.grid).max()
         if np.ptp(grid) <= fitted.noise[0] + 1e-12 * size:
@@ -167,6 +174,8 @@ class _Exact:
         signs, heights = heights, heights * np.concatenate([values for _, values in polished])
         tied = np.argsort(-heights)[: np.count_nonzero(heights >= heights.max() - 1e-11 * size - fitted.noise[0])]
         panel, x = tied % len(grid), x[tied]
+        if switched and (abs(x) > 1 - 1e-9).any():
+            raise NotExact  # it may be at a kink, which moves
         found = self.sweep.at(
             column, fitted.step[panel], fitted.ends[panel].mean(axis=1) + np.diff(fitted.ends[panel])[:, 0] / 2 * x
         )
