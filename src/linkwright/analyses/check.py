@@ -75,6 +75,9 @@ def _ranges(model: Model, notes: list[str]) -> tuple[dict[str, list[float | None
             continue
         ranges[name] = None if ends == [None, None] else [None if end is None else end * path.scale for end in ends]
         stroke = [path.start, path.start + cycle] if cycle else ends
+        if runaways := [path.leg(way).runaway for way in (-1, 1) if not cycle and path.leg(way).runaway]:
+            notes.append(f"Toward an end of the range of {name}, {runaways[0]} would run off to infinity.")
+            stroke = [None, None]
         if drive.range is not None:
             stroke = sorted((np.array(model.evaluate(*drive.range)) / path.scale).tolist())
             if not all(path.reach(end) for end in stroke if end is not None):

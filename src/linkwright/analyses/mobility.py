@@ -155,7 +155,7 @@ def check_drives(model: Model, every_freedom: bool) -> None:
     if len(drives) > free:
         advice = nearly_mobile(model) or "Remove a drive, or free a joint; 'linkwright check' shows what binds it."
         raise AnalysisError(f"Too many drives ({listing(drives)}): the mechanism {has}. {advice}")
-    if len(drives) == 1 and (free == 1 or not every_freedom):
+    if len(drives) == 1 and not every_freedom:
         return
     rows = instance.binding() | mobility.idle
     entries = (
@@ -165,6 +165,11 @@ def check_drives(model: Model, every_freedom: bool) -> None:
     )
     if drives and instance.rank(entries, rows | system.mask("drive")) < instance.rank(entries, rows) + len(drives):
         fighting = instance.parts(instance.stressed(entries, rows | system.mask("drive")) & system.mask("drive"))
+        if len(fighting) == 1:
+            raise AnalysisError(
+                f"The drive {fighting[0]} cannot move: the joints hold it fast. Put it on a freedom that exists, "
+                "or free a joint; 'linkwright check' shows what binds it."
+            )
         raise AnalysisError(
             f"Too many drives on one motion: {listing(fighting)} cannot move independently. Remove one, "
             "or put it on another freedom."

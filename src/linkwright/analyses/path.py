@@ -11,7 +11,7 @@ from linkwright.analyses.mobility import check_drives, mobility_of
 from linkwright.analyses.settling import is_closed, settle
 from linkwright.analyses.stepper import PATH_TOLERANCE, Stepper, Steps, kink_event
 from linkwright.analyses.trajectory import Origin, Pace, Special, Stage, Trajectory
-from linkwright.analyses.undetermined import undetermined_friction
+from linkwright.analyses.undetermined import undetermined_forces
 from linkwright.errors import AnalysisError, listing
 from linkwright.kernel import layout as k
 from linkwright.kernel.layout import Floats
@@ -23,16 +23,18 @@ from linkwright.system.switching import Gap
 from linkwright.system.system import CONSTRAINTS, System
 
 _KEPT_CELLS = 200_000_000
+_FAR = 3000  # in sizes of the mechanism
 
 
 class Leg:
-    """The path in one direction. It ends at a limit, or at a pose that the series cannot pass."""
+    """The path in one direction. It ends at a limit, at a pose that the series cannot pass, or at infinity."""
 
     def __init__(self, stepper: Stepper, direction: int) -> None:
         self.stepper, self.direction, self.start = stepper, direction, stepper.clock
         self.chunks: list[Steps] = []
         self.count = 0
         self.end: str | None = None
+        self.asymptote, self.runaway = math.nan, ""  # at the end "infinity": the clock there, and what runs off
         stepper.head(direction)
 
     def reach(self, clock: float, searching: bool = False) -> bool:
@@ -53,9 +55,20 @@ class Leg:
                 stopped = stepper.failed is not None and isinstance(stepper.failed.part, Gap)
                 self.end = "singular pose" if status != k.GUARDED else "stop" if stopped else "limit"
                 self.end = "table's end" if stepper.refusal else self.end
+            if self.end in (None, "singular pose") and len(steps.table):
+                self._watch_for_escape(steps.polynomials[-1], 30 if self.end else _FAR)
         if stepper.refusal and self.direction * (stepper.clock - clock) < -margin:
             raise stepper.refusal
         return self.direction * (stepper.clock - clock) >= -margin
+
+    def _watch_for_escape(self, series: Floats, far: float) -> None:
+        """A coordinate that grows as 1/(u_end - u) has u_end = u + q du/dq."""
+        j = int(abs(series[:-1, 0]).argmax())
+        if abs(series[j, 0]) > far * self.stepper.instance.system.reach and series[j, 0] * series[j, 1] > 0:
+            left = series[j, 0] * series[-1, 1] / series[j, 1]
+            if abs(left) < 30 / far:
+                self.end, self.asymptote = "infinity", round(float(series[-1, 0] + left), 9) + 0.0
+                self.runaway = self.stepper.instance.movers(series[:-1, 0], 0.1)
 
     def steps(self) -> Steps:
         if len(self.chunks) > 1:
@@ -166,7 +179,7 @@ class Path:
             + direction * limits.TURNS * (math.tau / self.scale if self._is_angular else self.instance.system.reach),
             searching=True,
         )
-        return None if leg.end is None else leg.stepper.clock
+        return None if leg.end is None else leg.asymptote if leg.runaway else leg.stepper.clock
 
     def trajectory(self) -> Trajectory:
         instance, system = self.instance, self.instance.system
@@ -195,9 +208,7 @@ class Path:
             np.concatenate([self.rows, [True] * len(system.forces.readings)]) if system.forces.readings else self.rows
         )
         origin = Origin(min(behind, len(ends) - 1), 0.0, self.state[system.ANGLES])
-        stages = [
-            Stage(instance.values | self.settings, active, undetermined_friction(instance, self.state, self.rows))
-        ]
+        stages = [Stage(instance.values | self.settings, active, undetermined_forces(instance, self.state, self.rows))]
         trajectory = Trajectory(
             instance,
             polynomials,

@@ -121,10 +121,15 @@ def _repeats(path: Path, cycle: float) -> int:
 
 
 def _out_of_reach(path: Path, drive: Drive, clock: float) -> AnalysisError:
-    def show(clock: float) -> str:
-        return path.instance.model.units.show(clock * path.scale, drive.on.dimension, 8)
+    def show(clock: float, digits: int = 8) -> str:
+        return path.instance.model.units.show(clock * path.scale, drive.on.dimension, digits)
 
     leg = path.leg(1 if clock >= path.home else -1)
+    if leg.runaway:
+        return AnalysisError(
+            f"drives.{drive.name}: as {drive.on.text} nears {show(leg.asymptote, 5)}, {leg.runaway} would run off to "
+            "infinity. Give the drive a range = [low, high] short of that, or use --from and --to."
+        )
     if leg.end == "singular pose":
         return AnalysisError(
             f"drives.{drive.name}: {drive.on.text} cannot reach {show(clock)}. "
