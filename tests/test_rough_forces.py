@@ -118,3 +118,18 @@ def test_a_corner_in_a_track_is_an_impact():
     assert_close(
         [run["P.vx"][0], run["P.vy"][0], run.accuracy["impact_losses"]], 0.5
     )  # it keeps what lies along the slope
+
+
+@pytest.mark.parametrize(
+    ("text", "least", "greatest"),
+    [
+        ("sqrt(A.y)", None, None),
+        ("sqrt(A.x + 1.9)", None, None),
+        ("sqrt(A.x + 2)", 0, 2),
+        ("log(abs(A.x/2))", None, 0),
+        ("abs(A.x/2)^0.3", pytest.approx(0, abs=0.01), 1),
+    ],
+)
+def test_roots_and_logarithms_have_extremes_only_where_they_have_values(text, least, greatest):
+    found = lw.sweep(lw.Model.from_toml(TURNED)).summary[text]
+    assert (found["min"], found["max"]) == (least, greatest and pytest.approx(greatest))

@@ -232,3 +232,49 @@ def test_a_toggle_that_cannot_balance_its_load_gives_no_force():
     """
     straight, bent = lw.sweep(lw.Model.from_toml(toggle), at=[0, 0.1])["guide.fx"]
     assert np.isnan(straight) and bent == pytest.approx(50)
+
+
+DOOR = """
+gravity = [0, 0, -10]
+points = { A = [0, 0, 0], B = [0, 0, 2], C = [1, 0, 1] }
+bodies.ground.points = ["A", "B"]
+bodies.door = { points = ["A", "B", "C"], mass = 10, center = [0.5, 0, 1], inertia = [1, 2, 1] }
+joints.hinge = { type = "revolute", bodies = ["ground", "door"], at = "A", axis = [0, 0, 1] }
+"""
+OPENED = DOOR + 'drives.hand = { on = "hinge.angle", speed = "1 rad/s" }\n'
+
+
+@pytest.mark.parametrize(
+    "text", ["abs(door.A.fz) + abs(door.B.fz)", "sign(door.A.fz)", "min(door.A.fz, door.B.fz)", "max(door.A.fz, 1e4)"]
+)
+def test_a_kink_does_not_hide_that_a_reaction_is_open(text):
+    motion = lw.sweep(lw.Model.from_toml(OPENED), steps=3)
+    assert np.isnan(motion[text]).all() and motion.summary[text]["max"] is None
+    assert motion["abs(door.A.fz + door.B.fz)"] == pytest.approx([100] * 4)
+
+
+def test_a_load_that_reads_an_open_reaction_is_undetermined():
+    def rubbed(text, thrust):
+        return lw.Model.from_toml(
+            text + f'loads.rub = {{ on = "hinge.angle", effort = "-0.01*{thrust}*sign(hinge.omega)" }}'
+        )
+
+    assert np.isnan(lw.sweep(rubbed(OPENED, "abs(door.A.fz)"), steps=3)["hand.effort"]).all()
+    assert lw.sweep(rubbed(OPENED, "abs(door.A.fz + door.B.fz)"), steps=3)["hand.effort"] == pytest.approx([1] * 4)
+    with pytest.raises(lw.AnalysisError, match="force of rub depends on a reaction"):
+        lw.simulate(rubbed(DOOR, "door.A.fz"), duration=1)
+
+
+def test_a_slider_that_runs_off_to_infinity_ends_the_range():
+    model = lw.Model.from_toml("""
+    points = { O = [0, 0], A = [0.15, 0.5], P = [0.3, 1] }
+    bodies = { ground.points = ["O"], arm.points = ["O", "A"], block.points = ["P"] }
+    joints.slot = { type = "slot", bodies = ["arm", "block"], through = "O", axis = ["O", "A"], at = "P" }
+    joints.rail = { type = "prismatic", bodies = ["ground", "block"], through = [0, 1], axis = [1, 0], at = "P" }
+    drives.motor = { on = "arm.angle", speed = "1 rad/s" }
+    """)
+    assert lw.check(model).range["motor"] == pytest.approx([0, pi], abs=1e-7)
+    assert lw.sweep(model, at=0.001)["P.x"] == pytest.approx(1 / np.tan(0.001))
+    for asked in ({}, {"at": "200 deg"}):
+        with pytest.raises(lw.AnalysisError, match="nears 180 deg, block would run off to infinity"):
+            lw.sweep(model, **asked)

@@ -231,3 +231,23 @@ def test_a_typed_friction_does_not_act_on_a_part_that_stands_still():
     drives = { shoulder = { on = "upper.angle", speed = "60 rpm" }, lock = { on = "elbow.angle" } }
     """
     assert lw.sweep(model(arm), steps=50)["lock.effort"] == approx([0] * 51, abs=1e-9)
+
+
+def test_no_peak_is_taken_from_within_a_reversal():
+    """As the slider turns round, its friction passes through values that it has on neither side."""
+    text = """
+    gravity = [0, -9.81]
+    points = { O = [-0.83, -0.53], A = [-0.258, -0.254], B = [-0.81, -0.13] }
+    joints.bore = { type = "prismatic", bodies = ["ground", "ram"], through = [-0.81, -0.13], axis = [-2.02, -0.232], at = "B", friction = 0.3 }
+    joints.pin = { type = "revolute", bodies = ["crank", "rod"], at = "A", friction = 0.3, radius = 0.05 }
+    drives.motor = { on = "crank.angle", effort = 5 }
+    loads.work = { at = "B", body = "ram", direction = [-2.02, -0.232], solve = true }
+    [bodies]
+    ground.points = ["O"]
+    crank = { points = ["O", "A"], mass = 1 }
+    rod = { points = ["A", "B"], mass = 2 }
+    ram = { points = ["B"], mass = 1 }
+    """
+    found = lw.sweep(model(text)).summary["work.magnitude"]
+    sides = lw.sweep(model(text), at=found["max_at"] + np.array([-1e-6, 1e-6]))["work.magnitude"]
+    assert (found["min"], found["max"]) == approx(sorted(sides), rel=1e-3)

@@ -150,7 +150,7 @@ def test_names_stay_text(show):
     expect(page.locator("b")).to_have_count(0)
 
 
-def test_a_live_page_follows_its_sliders_and_its_file(visit, server, model_file):
+def test_a_live_page_follows_its_sliders_and_its_file(server, visit, model_file):
     page, text = visit(server.url), model_file.read_text()
     page.get_by_label("Quantity").first.select_option("A.x")
     crank, mistake = page.locator(".legend output").first, page.get_by_role("alert")
@@ -177,7 +177,7 @@ def test_a_live_page_follows_its_sliders_and_its_file(visit, server, model_file)
     expect(page.locator("b, .gap")).to_have_count(0)
 
 
-def test_a_comma_in_a_parameters_box_marks_decimals_or_is_refused(visit, server):
+def test_a_comma_in_a_parameters_box_marks_decimals_or_is_refused(server, visit):
     page = visit(server.url)
     box, source = page.get_by_label("Value of a"), page.locator("#source")
     box.clear()

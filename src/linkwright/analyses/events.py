@@ -85,7 +85,9 @@ def _poles(trajectory: Trajectory, low: float, high: float, key: str) -> Iterato
     for panel in poles[apart]:  # the column's reciprocal passes smoothly through zero there
         step, middle = int(fitted.step[panel]), float(fitted.ends[panel].mean())
         s = middle + 1e-4 * np.diff(trajectory.ends[step]) * _AROUND
-        root = zero_between(s, 1 / Sample(trajectory, np.full(len(s), step), s).values([key])[0])
+        inverse = 1 / Sample(trajectory, np.full(len(s), step), s).values([key])[0]
+        if (root := zero_between(s, inverse)) is None:  # it may only touch zero, as a square does
+            root = zero_between(s, np.sign(_AROUND) * np.sqrt(abs(inverse)))
         clock = _clock(trajectory, step, middle if root is None else root)
         if clock - last > 1e-4 * np.diff(trajectory.clocks)[step]:  # rounding can scatter one pole over several panels
             yield (last := clock)

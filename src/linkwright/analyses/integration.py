@@ -12,7 +12,7 @@ from linkwright.analyses.path import crossed
 from linkwright.analyses.regime import Regime, no_consistent_contact
 from linkwright.analyses.stepper import CHATTER, Stepper, Steps
 from linkwright.analyses.trajectory import Origin, Stage, Trajectory
-from linkwright.analyses.undetermined import undetermined_friction
+from linkwright.analyses.undetermined import undetermined_forces
 from linkwright.analyses.velocities import massless_motion
 from linkwright.errors import AnalysisError, listing
 from linkwright.kernel import layout as k
@@ -36,7 +36,7 @@ def integrate(launch: Launch, duration: float, tolerance: float, static: bool = 
     settings = launch.settings | {SOLVING: float(not launch.driven)}
     stepper = Stepper(instance, program, settings, launch.state, 0.0, active, tolerance, launch.redundant)
     shown = instance.values | {DYNAMIC: float(not static), ALONG: float(launch.driven)}
-    stage = Stage(shown, unknown, undetermined_friction(instance, launch.state, launch.rows))
+    stage = Stage(shown, unknown, undetermined_forces(instance, launch.state, launch.rows))
     regime = Regime(launch, stepper, program, stage, duration) if any(guard.part for guard in program.guards) else None
     stepper.on_guard = regime.change if regime else None
     held = instance.n + (launch.rows & system.mask("spin"))[program.indices].nonzero()[0]

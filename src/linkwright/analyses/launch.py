@@ -10,7 +10,7 @@ from linkwright.algebra.expr import Expr, Scalar
 from linkwright.analyses.assembly import assemble, check_clearances
 from linkwright.analyses.instance import DEPENDENT, SAFE, Instance
 from linkwright.analyses.mobility import check_drives, mobility_of
-from linkwright.analyses.undetermined import undetermined_friction
+from linkwright.analyses.undetermined import undetermined_forces
 from linkwright.analyses.velocities import massless_motion, nearest_velocities
 from linkwright.errors import AnalysisError, listing
 from linkwright.kernel.layout import Flags, Floats
@@ -87,7 +87,7 @@ def _launch(model: Model, only: str | None) -> Launch:
         )
     rank = instance.rank(entries, rows)
     driven = rank == instance.n and not contacts
-    if not driven and (reason := undetermined_friction(instance, state, rows)):
+    if not driven and (reason := undetermined_forces(instance, state, rows)):
         raise AnalysisError(f"The motion is undetermined: {reason}")
     settings: dict[Expr, float] = {}
     for i, aim in system.cached(targets).items():

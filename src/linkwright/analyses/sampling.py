@@ -174,13 +174,16 @@ class Sample:
         if self.stress is None or not columns.reads_forces:
             return None
         part, size = self.system.MULTIPLIERS, np.where(np.isfinite(self.load) & (self.load > 0), self.load, 1.0)
-        changes = []
-        for push in (self.stress, *(scattered(len(self.stress), seed)[:, None] for seed in (1, 2))):
-            pushed = inputs.copy()
-            pushed[part] += size * push
-            changes.append(abs(self._run(columns, pushed) - values))
-        noise = max(1e-7, 1e3 * self.trajectory.tolerance)
-        return changes[0] > noise * np.maximum(changes[1], changes[2]) + 1e-13 * abs(values)
+        noise, is_open = max(1e-7, 1e3 * self.trajectory.tolerance), np.zeros(values.shape, np.bool_)
+        # A kink may hide a small change, or one to one side; and a round one may land on the mirror image.
+        for share in (0.618, -1414.0, 1732.0) if columns.switches else (0.618,):
+            changes = []
+            for push in (self.stress, *(scattered(len(self.stress), seed)[:, None] for seed in (1, 2))):
+                pushed = inputs.copy()
+                pushed[part] += share * size * push
+                changes.append(abs(self._run(columns, pushed) - values))
+            is_open |= changes[0] > noise * np.maximum(changes[1], changes[2]) + 1e-13 * abs(values)
+        return is_open
 
     def scales(self, keys: Sequence[Key], every: int = 1) -> Floats:
         """Columns by places: the size of what each value is made from, which is what its rounding goes with."""

@@ -79,6 +79,8 @@ class Summary:
         low_at, high_at, plain, squared = rest
         if rooted and math.isfinite(high):
             noise += 1e-13 * high
+        if rooted and low > 0:  # the square dips below zero: by the fit's error, or else the root has no value there
+            low, high = (0.0, high) if low <= 1e3 * noise + 1e-6 * high and low < math.inf else (math.nan, math.nan)
         low, high = (0.0 if abs(x) <= noise else math.sqrt(abs(x)) if rooted else x for x in (-low, high))
         if not math.isfinite(low + high):
             mean = rms = math.nan

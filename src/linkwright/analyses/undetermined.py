@@ -1,7 +1,9 @@
-"""Why some forces are undetermined, and whether friction rests on one of them."""
+"""Why some forces are undetermined, and whether a friction or a load rests on one of them."""
 
 import numpy as np
 
+from linkwright.algebra import expr as ex
+from linkwright.algebra.expr import Scalar
 from linkwright.analyses.impacts import normal_forces
 from linkwright.analyses.instance import Instance
 from linkwright.analyses.sampling import Sample
@@ -9,24 +11,55 @@ from linkwright.analyses.trajectory import Trajectory
 from linkwright.errors import listing
 from linkwright.kernel.layout import Flags, Floats
 from linkwright.system.sparse import scattered
+from linkwright.system.system import System
 
 
-def undetermined_friction(instance: Instance, state: Floats, rows: Flags) -> str:
-    """The reason, if a self-stress would change a normal force that friction depends on. Else empty."""
+def undetermined_forces(instance: Instance, state: Floats, rows: Flags) -> str:
+    """The reason, if a self-stress would change a reaction that a friction or a load depends on. Else empty."""
     system = instance.system
     frictions = [f for f in system.forces.frictions if not f.is_sign and instance.constants([f.coefficient])[0]]
-    if not frictions or not (stressed := instance.stressed(instance.linearise(state)[2], rows)).any():
+    if not (frictions or system.forces.readings):
+        return ""
+    if not (stressed := instance.stressed(instance.linearise(state)[2], rows)).any():
         return ""
     stress, changes = instance.JT.null_vector(scattered(instance.m)), np.zeros((system.state_size, 1))
     changes[system.MULTIPLIERS][: instance.m, 0] = stress / abs(stress).max() * system.size / system.forces.unit
     names = [f.name for f in frictions if abs(normal_forces(instance, f, state, changes)).max() > 1e-6]
-    if not names:
+    what = "friction at" if names else "force of"
+    if not (names := names or _loads_that_feel(instance, state, changes[system.MULTIPLIERS, 0])):
         return ""
     return (
-        f"the friction at {listing(names)} depends on a reaction that rigid-body statics leaves open, since "
-        f"{listing(instance.parts(stressed))} constrain the same motion more than once. "
-        "'linkwright check' says what would settle it."
+        f"the {what} {listing(names)} depends on a reaction that rigid-body statics leaves open, since "
+        f"{_twice(instance.parts(stressed))}. 'linkwright check' says what would settle it."
     )
+
+
+def _reactive(system: System) -> list[tuple[str, Scalar]]:
+    resolved = [(owner, system.quantities.resolve(x)) for owner, x in system.forces.typed]
+    return [(owner, x) for owner, x in resolved if ex.kinds_of(x) & ex.MULTIPLIER]
+
+
+def _loads_that_feel(instance: Instance, state: Floats, stress: Floats) -> list[str]:
+    """Those that a self-stress changes, at speeds and a time that are nothing special. `stress` is of about 1 N."""
+    system = instance.system
+    if not (reactive := system.cached(_reactive)):
+        return []
+    state, feels, any_push = state.copy(), np.zeros(len(reactive), np.bool_), abs(stress).max() * scattered(len(stress))
+
+    def forces(multipliers: Floats) -> Floats:
+        state[system.MULTIPLIERS] = multipliers
+        return instance.evaluate([x for _, x in reactive], state)
+
+    for size in (1.0, -1.0, 1e4, -1e4, 1e8, -1e8):
+        state[system.V], state[system.T] = np.sign(size) * scattered(instance.n), abs(size) ** 0.25
+        base = forces(0.3 * size * any_push)
+        change, usual = (abs(forces(size * (0.3 * any_push + push)) - base) for push in (stress, any_push))
+        feels |= change > 1e-7 * usual + 1e-12 * abs(base)
+    return [owner for (owner, _), felt in zip(reactive, feels) if felt]
+
+
+def _twice(parts: list[str]) -> str:
+    return f"{listing(parts)} constrain{'s' * (len(parts) == 1)} the same motion more than once"
 
 
 def why_undetermined(trajectory: Trajectory) -> str:
@@ -37,8 +70,8 @@ def why_undetermined(trajectory: Trajectory) -> str:
     entries = instance.linearise(sample.wound()[:, 0])[2]
     if parts := instance.parts(instance.stressed(entries, trajectory.stages[0].active[: instance.m])):
         return (
-            f"{listing(parts)} constrain the same motion more than once. How they share the load depends on stiffness "
-            "and fit, which rigid-body statics does not know."
+            f"{_twice(parts)}. How the load is shared depends on stiffness and fit, "
+            "which rigid-body statics does not know."
         )
     if len(trajectory.stages) > 1:
         return "while several parts stick or rest at once, rigid-body statics does not know how they share the load."
@@ -48,4 +81,4 @@ def why_undetermined(trajectory: Trajectory) -> str:
         )
     if held := instance.parts(trajectory.stages[0].active[: instance.m] & instance.system.mask("spin")):
         return f"the spin of {listing(held)} about its own line is free, and it would take a torque to hold it."
-    return "the equations have no single solution there."
+    return "the equations have no single solution there, or a formula has no value, as the root of a negative number."

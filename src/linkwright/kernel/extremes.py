@@ -57,7 +57,7 @@ def summarise(
                     if sense * values[i, p, j] > floor:
                         floor = sense * values[i, p, j]
             best = first = -math.inf
-            tie = 0.1 * noise[i] + 1e-14 * abs(floor)
+            tie = 0.1 * noise[i] + 1e-13 * abs(floor)
             out[i, 3 * side + 1], out[i, 3 * side + 2] = 0, -1.0
             for p in range(values.shape[1]):
                 value, x, spread = -math.inf, -1.0, 0.0

@@ -27,6 +27,9 @@ class Columns:
         self.divides = bool(
             np.isin(self.function.code[:, k.CODE], (k.DIV, k.TAN, k.LOG, k.POW, k.EXP, k.SINH, k.COSH)).any()
         )
+        self.switches = any(  # on a force
+            node.op in ("sign", "piece") and node.kinds & ex.MULTIPLIER for node in ex.nodes_of(roots, ex.SWITCH)
+        )
         self.is_position = [not ex.order_of(x) and not ex.kinds_of(x) & ex.SUPPLIED for x in expressions]
         self.is_force = [bool(ex.kinds_of(x) & (ex.MULTIPLIER | ex.SUPPLIED)) for x in expressions]
 

@@ -39,6 +39,7 @@ class Forces:
         self.unit = 2.0 ** round(math.log2(max(masses, default=0.0) or 1.0)) * system.size**2
         self.has_mass = any(masses)
         self.readings: dict[Expr, Scalar] = {}  # forces that other forces depend on: an unknown each, and its value
+        self.typed: list[tuple[str, Scalar]] = []  # each force's expression as the model gives it, with its owner
         self.efforts: dict[tuple[str, str], Scalar] = {}  # by kind and name
         self.powers: dict[tuple[str, str], Scalar] = {}
         self.potential: list[Scalar] = []
@@ -77,6 +78,7 @@ class Forces:
             sticking = sticking_sign(self.system, owner, node, args[0], self.frictions.append)
             return rebuild(node, args) if sticking is None else sticking
 
+        self.typed.append((owner, x))
         return transform([self.system.quantities.resolve(x, reading=self.reading)], ex.SWITCH, change)[0]
 
     def _add_joint(self, name: str) -> None:

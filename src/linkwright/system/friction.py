@@ -22,6 +22,8 @@ if TYPE_CHECKING:
     from linkwright.system.forces import Forces
     from linkwright.system.system import System
 
+_STILL = 1e-11  # a rate along the tangent that is less than this is rounding
+
 
 @dataclass(frozen=True, eq=False)
 class Friction:
@@ -43,7 +45,7 @@ class Friction:
 def direction(rates: Sequence[Scalar]) -> list[Scalar]:
     """A unit vector along rates of about 1, or zero if they are only the rounding of a part that stands still."""
     square = ex.total(x * x for x in rates)
-    size = ex.sqrt(square + 1e-22)
+    size = ex.sqrt(square + _STILL**2)
     return [ex.divide(x * square, size * size * size) for x in rates]
 
 
@@ -71,8 +73,10 @@ def rub(forces: Forces, name: str, rubbing: Rubbing, row_forces: Sequence[Scalar
     if len(slips) == 2:
         speed = ex.sqrt(ex.total(slip * slip for slip in slips) + (1.0 - sliding))
         senses = [sliding * ex.divide(slip, speed) for slip in slips]
-    ways = direction([system.quantities.along_tangent(slip) / system.size for slip in slips])
-    pushes = [(slip, -capacity * (sense + ALONG * way)) for slip, sense, way in zip(slips, senses, ways)]
+        ways = [ALONG * x for x in direction([system.quantities.along_tangent(slip) / system.size for slip in slips])]
+    else:
+        ways = [_sense(ALONG * system.quantities.along_tangent(slip) / system.size, _STILL) for slip in slips]
+    pushes = [(slip, -capacity * (sense + way)) for slip, sense, way in zip(slips, senses, ways)]
     rows = tuple(range(first, len(system.rows)))
     held = tuple(forces.force_of(system.rows[i]) for i in rows)
     return Friction(name, rows, sliding, held, capacity, coefficient, normal), pushes
@@ -88,12 +92,15 @@ def sticking_sign(system: System, name: str, node: Expr, x: Scalar, keep: Callab
     system.add_row("sign", name, x, False, system.gradient_scale(slopes, 1.0))
     sliding, value = ex.leaf(ex.SETTING, "sliding"), system.rows[-1].multiplier
     keep(Friction(name, (len(system.rows) - 1,), sliding, (-value,), 1.0))
-    return sliding + value + ALONG * ALONG * _sense(system, system.rows[-1].value)
-
-
-def _sense(system: System, slip: Scalar) -> Scalar:
-    """The sign of a slip that the drives decide. It holds at zero speed, and is zero for a part that stands still."""
+    slip = system.rows[-1].value
     tangent, drift = ALONG * system.quantities.along_tangent(slip), system.quantities.partial_rate(slip)
-    slip, rounding = (tangent, 1e-11) if ex.is_zero(drift) else (slip + 1e-30 * tangent, 1e-12 * drift)
+    if ex.is_zero(drift):
+        return sliding + value + _sense(tangent, _STILL)
+    # Against a moving belt the real speed decides, and the tangent only where both stand still.
+    return sliding + value + ALONG * ALONG * _sense(slip + 1e-30 * tangent, 1e-12 * drift)
+
+
+def _sense(slip: Scalar, rounding: Scalar) -> Scalar:
+    """The sign of a slip, or zero if it is only the rounding of a part that stands still."""
     real = ex.divide(slip * slip, slip * slip + (rounding * rounding + 1e-100))
     return real * real * ex.sign(slip)
