@@ -172,3 +172,20 @@ def test_command(cli, folder):
 def test_jumps_and_kinks_move_with_the_parameters(measure, slope):
     found = lw.sensitivity(lw.example("four_bar"), measure, ["a"])
     assert found.derivatives[measure]["a"] == pytest.approx(slope, rel=1e-6)
+
+
+def test_a_cams_pieces_move_with_the_parameters():
+    """Its acceleration goes as h/beta^2, and the RMS of that over a fixed range as h/beta^1.5."""
+    model = lw.Model.from_toml("""
+    parameters = { h = "0.01 m", beta = "2 rad" }
+    points = { O = [0, 0], A = [0.02, 0], F = [0, 0] }
+    bodies = { ground.points = ["O"], shaft.points = ["O", "A"], follower.points = ["F"] }
+    joints.guide = { type = "prismatic", bodies = ["ground", "follower"], through = [0, 0], axis = [0, 1], at = "F" }
+    constraints.cam = "F.y = h*trapezoidal(shaft.angle, 20[deg], 20[deg] + beta)"
+    drives.motor = { on = "shaft.angle", speed = "300 rpm", range = [0, "180 deg"] }
+    """)
+    found = lw.sensitivity(model, ["peak(F.ay)", "rms(F.ay)", "last(F.vy)"])
+    for measure, power in (("peak(F.ay)", -2), ("rms(F.ay)", -1.5)):
+        value = found.values[measure]
+        assert found.derivatives[measure] == pytest.approx({"h": value / 0.01, "beta": power * value / 2}, rel=1e-6)
+    assert found.derivatives["last(F.vy)"] == pytest.approx({"h": 0, "beta": 0}, abs=1e-6)

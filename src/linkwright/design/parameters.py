@@ -23,10 +23,11 @@ class Parameter:
     unit: str  # the one that the file gives it in
     size: float  # of that unit
 
-    def read(self, model: Model, where: str, raw: Any) -> float:
-        """A value for it, given as in the file."""
+    def read(self, model: Model, where: str, raw: Any, deviation: bool = False) -> float:
+        """A value for it, or a deviation from its value, given as in the file."""
         raw = raw.item() if hasattr(raw, "item") else raw
-        model.refuse_metres(self.name, raw)
+        if not deviation:
+            model.refuse_metres(self.name, raw)
         with under(where, raw):
             term = model.scope.term(raw)
             if ex.kinds_of(term.value) & ex.VARYING:

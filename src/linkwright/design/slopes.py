@@ -22,6 +22,7 @@ from linkwright.design.trial import Answer, Trial, record_of
 from linkwright.errors import LinkwrightError, ModelError
 from linkwright.kernel.layout import Flags, Floats
 from linkwright.results.motion import Motion
+from linkwright.system.system import System
 
 _ONE_SIDED = np.array([[3.0, -1.5, 1 / 3], [2.0, -0.5, 0.0]])  # of third and of second order, from steps 1, 2 and 3
 _CENTRAL = np.array([3 / 4, -3 / 20, 1 / 60])
@@ -73,6 +74,11 @@ def _dropped(trial: Trial, instance: Instance, values: Floats, sizes: Floats) ->
     return [j for j, step in enumerate(steps) if not (keeps_structure(step) and keeps_structure(-step))]
 
 
+def _rows_switch(system: System) -> bool:
+    """Whether the motion itself is piecewise, as a cam's is."""
+    return any(ex.kinds_of(row.value) & ex.SWITCH for row in system.rows if row.kind in ("constraint", "drive"))
+
+
 class _Exact:
     def __init__(self, trial: Trial, answer: Answer, sizes: Floats) -> None:
         self.trial, self.answer, self.sizes, self.instance = trial, answer, sizes, answer.record.instance
@@ -121,6 +127,9 @@ class _Exact:
 
     def _of_reduction(self, reduction: Reduction, value: float) -> Floats:
         kind, column, record = reduction.kind, reduction.column, self.answer.record
+        switched = bool(panels.switches_in(self.trajectory, [column])) or self.instance.system.cached(_rows_switch)
+        if switched and kind in ("at", "first", "last"):
+            raise NotExact  # the pose may be at a jump
         if kind == "at":
             motion = self.trial.run.at(self.instance.model, self.instance.model.evaluate(reduction.where))
             rows, moved = record_of(motion).rows[0], self.sweep.of_constants([reduction.where])[:, 0]
@@ -139,7 +148,7 @@ class _Exact:
         if not fitted.smooth.all():
             raise NotExact
         # A jump moves with the parameters, which the column's own slopes do not show. A cycle's ends may be at one.
-        switched, grid = bool(panels.switches_in(self.trajectory, [column])), fitted.grid[0]
+        grid = fitted.grid[0]
         jumps = (np.roll(grid[:, 0], -1) - grid[:, -1])[: None if self.trial.turns else -1]
         if switched and abs(jumps).max(initial=0.0) > 1e-8 * abs(grid).max() + fitted.noise[0]:
             raise NotExact
@@ -186,10 +195,26 @@ class _Exact:
         return sides * senses[0]
 
 
+def _ingredients(answer: Answer) -> Floats:
+    """For each formula, the size of what it is made from. Its rounding goes with that, even where it is zero."""
+    measures, motion = answer.measures, answer.motion
+    known = answer.record.instance.values | dict(zip((each.leaf for each in measures.reductions), answer.reduced))
+    span = 0.0 if motion.abscissa is None else float(np.ptp(motion.abscissa.values))
+    found = motion.source.statistics([each.column for each in measures.reductions])
+    sizes = {
+        each.leaf: span if each.kind.endswith("_at") else np.nan_to_num(column.rms)
+        for each, column in zip(measures.reductions, found)
+    }
+    parts = (
+        abs(weights.bind(known)) @ [sizes.get(leaf, 0.0) for leaf in inputs] for inputs, weights in measures.gradients
+    )
+    return np.nan_to_num(list(parts), posinf=0.0)
+
+
 def _differences(trial: Trial, answer: Answer, values: Floats, j: int, size: float, rough: bool) -> Floats:
     """(2, values): one parameter's slopes, from three steps to each side, shorter if a corner is among them."""
     formulas, magnitude = trial.question.formulas, np.nan_to_num(abs(answer.values), posinf=0.0)
-    magnitude = np.maximum(magnitude, trial.is_angle)  # an angle's rounding does not shrink as it nears zero
+    magnitude[:formulas] = np.maximum(magnitude[:formulas], _ingredients(answer))
     if trial.question.columns:
         rows = magnitude[formulas:].reshape(len(trial.question.columns), -1)
         rows[:] = rows.max(axis=1, keepdims=True)
@@ -199,7 +224,7 @@ def _differences(trial: Trial, answer: Answer, values: Floats, j: int, size: flo
             found = trial.answer(trial.design(values + step * (np.arange(len(values)) == j))).values
         except LinkwrightError:
             return np.full(len(answer.values), np.nan)
-        return trial.beside_nominal(found, answer.values) - answer.values
+        return found - answer.values
 
     if rough:
         h = 1e-7 * size

@@ -164,7 +164,7 @@ def tolerance(
     draws = random.normal(0.0, 1 / 3, size) if distribution == "normal" else random.uniform(-1.0, 1.0, size)
     designs = [p.value for p in varied] + deviations.mean(axis=0) + draws * np.diff(deviations, axis=0) / 2
     sampled = Outcomes(job, designs).fill(crew)
-    tried = trial.beside_nominal(sampled.values, nominal) - nominal
+    tried = sampled.values - nominal
     failed = (np.isnan(tried) & np.isfinite(nominal)).any(axis=1)
     notes = notes_on(trial, found)
     if failed.any():
@@ -187,7 +187,9 @@ def _deviations(model: Model, parameter: Parameter, raw: Any) -> tuple[float, fl
     def read(raw: Any) -> float:
         raw = re.sub(r"^\s*(±|\+/?-)", "", raw) if isinstance(raw, str) else raw
         share = _PERCENTAGE.fullmatch(raw) if isinstance(raw, str) else None
-        return float(share[1]) / 100 * abs(parameter.value) if share else parameter.read(model, where, raw)
+        return (
+            float(share[1]) / 100 * abs(parameter.value) if share else parameter.read(model, where, raw, deviation=True)
+        )
 
     ends = [read(each) for each in raw] if isinstance(raw, list | tuple) else [-read(raw), read(raw)]
     if len(ends) != 2 or ends[0] > ends[1]:
@@ -239,7 +241,7 @@ def _check_ends(trial: Trial, spread: _Spread, bands: Mapping[str, Band]) -> lis
         slope = spread.slopes.mean[i]
         for ends in (slope < 0, slope >= 0) if np.isfinite(slope).all() else ():
             found, why = trial.outcome(values + np.where(ends, *spread.deviations[::-1]))
-            actual, (low, high) = trial.beside_nominal(found, spread.nominal)[i], band.worst_case
+            actual, (low, high) = found[i], band.worst_case
             if np.isnan(actual):
                 notes.append(f"A design at the ends of the tolerances fails. {why}")
             elif max(low - actual, actual - high) > 0.05 * (high - low) + 1e-9 * abs(actual):

@@ -144,11 +144,6 @@ class Trial:
             ) from None
         self.turns = self.run.is_open(model) and self.run.is_whole_turns(motion)
         self.nominal = self._answer(motion, None)
-        dimensions = [
-            *self.nominal.measures.dimensions,
-            *(motion.dimension(c) for c in question.columns for _ in question.rows),
-        ]
-        self.is_angle = np.array([each == dim.ANGLE for each in dimensions], dtype=np.bool_)
         try:
             self._base = Instance(changed(model, parameters, typical)).model
         except ModelError:
@@ -222,10 +217,6 @@ class Trial:
         if specials and any(event["kind"] == "change point" for event in answer.motion.events):
             notes.append("Passes a change point, where a real mechanism may take either branch.")
         return " ".join(notes)
-
-    def beside_nominal(self, values: Floats, nominal: Floats) -> Floats:
-        """A nearby design's answer, less the whole turn by which an angle that starts near 180 degrees may differ."""
-        return values - np.where(self.is_angle, math.tau * np.round(np.nan_to_num(values - nominal) / math.tau), 0.0)
 
 
 _AT_A_ROW = ("at", "first", "last")
