@@ -4,6 +4,8 @@ import numpy as np
 import pytest
 from closed_forms import assert_close
 from numpy import pi
+from scipy.integrate import solve_ivp
+from scipy.optimize import brentq
 
 import linkwright as lw
 
@@ -133,3 +135,39 @@ def test_a_corner_in_a_track_is_an_impact():
 def test_roots_and_logarithms_have_extremes_only_where_they_have_values(text, least, greatest):
     found = lw.sweep(lw.Model.from_toml(TURNED)).summary[text]
     assert (found["min"], found["max"]) == (least, greatest and pytest.approx(greatest))
+
+
+SPRUNG = """
+points.P = [0.1, 0]
+bodies.block = { points = ["P"], mass = 1 }
+joints.rail = { type = "prismatic", bodies = ["ground", "block"], through = [0, 0], axis = [1, 0], at = "P" }
+springs.coil = { on = "P.x", stiffness = 100, free = 0 }
+"""
+
+
+@pytest.mark.parametrize("exponent", [1.5, 2.0])
+@pytest.mark.parametrize("gap", [0.099, 0.09, 0.07, 0.02])
+def test_a_contact_spring_is_felt_however_brief_the_passage_would_be(gap, exponent):
+    text = f'parameters.n = {exponent}\nsprings.bumper = {{ on = "P.x", effort = "1e8*max(0, -{gap} - P.x)^n" }}'
+    run = lw.simulate(lw.Model.from_toml(SPRUNG + text), duration=2, steps=4)
+    depth = brentq(lambda d: 50 * (gap + d) ** 2 + 1e8 * d ** (exponent + 1) / (exponent + 1) - 0.5, 0, 0.1, xtol=1e-16)
+    assert run.summary["bumper.effort"]["max"] == pytest.approx(1e8 * depth**exponent, rel=1e-6)
+
+
+def test_a_damper_that_goes_with_the_root_of_the_speed_starts_from_rest():
+    text = 'springs.damper = { on = "P.x", effort = "-2*sign(P.vx)*abs(P.vx)^0.5" }'
+
+    def rates(_, y):
+        return y[1], -100 * y[0] - 2 * np.sign(y[1]) * abs(y[1]) ** 0.5
+
+    expected = solve_ivp(rates, (0, 1), [0.1, 0], "DOP853", rtol=1e-12, atol=1e-14).y[0, -1]
+    assert lw.simulate(lw.Model.from_toml(SPRUNG + text), at=1)["P.x"] == pytest.approx(expected, abs=1e-9)
+
+
+def test_a_load_that_is_on_only_by_rounding_has_no_pole():
+    text = """
+    loads.work = { on = "A.x", effort = "-100*max(0, sin(lever.angle))" }
+    drives.motor = { on = "lever.angle", motion = "pi + pi*(cycloidal(t, 0, 0.025) - cycloidal(t, 0.04, 0.065))" }
+    """
+    found = lw.sweep(lw.Model.from_toml(LEVER + text)).summary["work.power"]
+    assert (found["min"], found["max"]) == pytest.approx((0, 0), abs=1e-9)

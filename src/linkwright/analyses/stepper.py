@@ -84,6 +84,7 @@ class Stepper:
             program.rows,
             program.guard_rows,
             program.tame,
+            program.powers,
             options,
             numbers,
             vectors,
@@ -159,6 +160,22 @@ class Stepper:
                                 continue
                             status = k.FULL
             return Steps(steps.polynomials[:count], steps.table[:count]), status
+
+    def can_go_on(self, least: float) -> bool:
+        """Whether a step longer than `least` could be taken with no part but a switch changing. Takes none."""
+
+        def refuse(guard: Guard, step: int) -> None:
+            if guard.part is not None and not isinstance(guard.part, Switch):
+                raise AnalysisError("A part would change.")
+
+        options, clock = self.flow.options, self.clock
+        kept = self.W.copy(), options.copy(), self.on_guard, self.failed
+        self.on_guard, options[k.FRESH] = refuse, 1
+        status = self.run(clock + least, 8, self.flow.state[k.LONGEST])[1]
+        goes = status in (k.DONE, k.FULL) and self.refusal is None
+        self.W[:], options[:], self.on_guard, self.failed = kept
+        self.refusal, options[k.FRESH] = None, 1
+        return goes
 
     def project(self) -> bool:
         """Put the state on the constraints, and find its accelerations and multipliers. False if there are none."""

@@ -66,6 +66,7 @@ class Flow(NamedTuple):
     # (guards, 4): the same, then 1 if its size is about 1, or 2 if it only marks a branch cut.
     guards: Indices  # a step ends where one turns negative
     tame: Indices  # slots of the arguments of exp and tanh
+    powers: Indices  # (powers, 2): the slots of each one's result and base
     options: Integers
     state: Floats
     vectors: Floats  # (6, size): scratch

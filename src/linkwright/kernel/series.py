@@ -162,6 +162,12 @@ def step_length(flow: Flow) -> float:
     for slot in flow.tame:
         while variation(W, slot, h) > 3 + 0.3 * abs(W[slot, 0]):
             h *= 0.7
+    # Nor does a power of zero, as where a contact spring begins to bear. Its base must first get clear of zero.
+    for i in range(len(flow.powers)):
+        while W[flow.powers[i, 0], 0] == 0 and variation(W, flow.powers[i, 1], h) > 1e-10 + 9 * abs(
+            W[flow.powers[i, 1], 0]
+        ):
+            h *= 0.5
     return h
 
 
@@ -222,4 +228,17 @@ def first_guard(flow: Flow, span: float) -> tuple[float, int]:
                 crossing += 1e-11 * max(span, abs(flow.series[flow.options[k.CLOCK], 0]))
             if crossing < h:
                 h, guard = crossing, i
+    return h, guard
+
+
+@inlined
+def first_guard_in_hop(flow: Flow, h: float) -> tuple[float, int]:
+    """The same where there is no series, from each guard's value and slope alone."""
+    guard = -1
+    for i in range(len(flow.guards)):
+        factor, slot = flow.constants[flow.guards[i, 0]], flow.guards[i, 1]
+        value, slope = factor * flow.series[slot, 0], factor * flow.series[slot, 1]
+        kind = flow.guards[i, 3]
+        if kind < 2 and max(value, 1e-20 * kind) < -slope * h < math.inf:
+            h, guard = max(value, 0.0) / -slope, i
     return h, guard

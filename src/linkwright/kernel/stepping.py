@@ -6,7 +6,7 @@ from linkwright.kernel import layout as k
 from linkwright.kernel.jit import entry, inlined
 from linkwright.kernel.layout import Floats, Flow, Matrix, Tape
 from linkwright.kernel.lu import factorise, solve
-from linkwright.kernel.series import first_guard, largest, solve_stage, step_length
+from linkwright.kernel.series import first_guard, first_guard_in_hop, largest, solve_stage, step_length
 from linkwright.kernel.singular import limit_step
 from linkwright.kernel.tape import run
 
@@ -193,6 +193,7 @@ def advance(flow: Flow, pose: Tape, out: Floats, A: Matrix, active: Floats, poly
             hops += 1
             if largest(W, n, 2) * h * h > 1e-15:
                 return k.STALLED
+            h, guard = first_guard_in_hop(flow, h)
         else:
             return k.STALLED
         if in_time and guard < 0:

@@ -85,6 +85,7 @@ class FlowProgram:
             guard_rows + [(lowering.constant(1.0), slot, level_of[slot], CUT) for slot in roots], 4
         )
         self.tame = np.ascontiguousarray(self.predict[np.isin(self.predict[:, k.CODE], (k.EXP, k.TANH)), k.A])
+        self.powers = np.ascontiguousarray(self.predict[self.predict[:, k.CODE] == k.POW][:, [k.OUT, k.A]])
         self.constants = Constants(lowering.listed_constants)
         self.size = lowering.size
         self.counts = len(unknowns), len(coordinates), len(carried)
