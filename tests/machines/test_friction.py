@@ -251,3 +251,103 @@ def test_no_peak_is_taken_from_within_a_reversal():
     found = lw.sweep(model(text)).summary["work.magnitude"]
     sides = lw.sweep(model(text), at=found["max_at"] + np.array([-1e-6, 1e-6]))["work.magnitude"]
     assert (found["min"], found["max"]) == approx(sorted(sides), rel=1e-3)
+
+
+@pytest.mark.parametrize("law", ["cycloidal", "poly345", "trapezoidal"])
+def test_a_law_that_rests_at_dead_centres_gives_no_false_peak(law):
+    """The yoke has no mass and comes back unloaded, so its motor never brakes."""
+    text = f"""
+    points = {{ O = [0, 0], A = [-0.05, 0], B = [0.15, 0] }}
+    bodies = {{ ground.points = ["O"], crank = {{ points = ["O", "A"], length = 0.05 }}, yoke.points = ["B"] }}
+    joints.guide = {{ type = "prismatic", bodies = ["ground", "yoke"], through = "O", axis = [1, 0], at = "B" }}
+    joints.slot = {{ type = "slot", bodies = ["yoke", "crank"], through = [-0.05, 0], axis = [0, 1], at = "A", friction = 0.15 }}
+    loads.work = {{ on = "B.x", effort = "-1000*max(0, sign(B.vx))" }}
+    drives.motor = {{ on = "crank.angle", motion = "pi + pi*({law}(t, 0, 1) - {law}(t, 2, 3))" }}
+    """
+    motion = lw.sweep(model(text))
+    effort = motion.summary["motor.effort"]
+    assert (effort["min"], effort["max"]) == approx((0, 50 * math.hypot(1, 0.15)), abs=1e-6)
+    assert motion.efficiency == approx(1 / 1.15)
+
+
+def feet(friction, more):
+    contact = '{{ type = "contact", bodies = ["ground", "crate"], through = [0, 0], normal = [0, 1], at = "{}", friction = {} }}'
+    return model(f"""
+    gravity = [0, -9.81]
+    points = {{ P = [0, 0], Q = [0.4, 0], G = [0.2, 1] }}
+    bodies.crate = {{ points = ["P", "Q", "G"], center = "G", mass = 2, inertia = 0.7 }}
+    joints = {{ left = {contact.format("P", friction)}, right = {contact.format("Q", friction)} }}
+    {more}
+    """)
+
+
+def test_a_crate_that_cannot_tip_slides_to_and_fro_like_a_block():
+    push = 'loads.push = {{ at = "{}", force = ["8*sin(5*t)", 0] }}'
+    block = lw.simulate(model(SLIDER.replace("0.3", "0.1") + push.format("P")), duration=3, steps=30)
+    assert lw.simulate(feet(0.1, push.format("G")), duration=3, steps=30)["P.x"] == approx(block["P.x"], abs=1e-9)
+
+
+def test_a_tall_crate_that_slides_tips_over_its_front_foot():
+    lever = 0.3 * 1 - 0.2  # of the normal force and its friction together, about the centre
+    normal = 2 * G / (1 - 2 * 0.2 * lever / 0.7)
+    run = lw.simulate(feet(0.3, 'start."P.vx" = -1'), at=[0, 0.01])
+    assert (run["left.normal"][0], run["crate.alpha"][0]) == approx((normal, normal * lever / 0.7))
+
+
+@pytest.mark.parametrize(
+    ("x", "y", "mu", "slides"), [(4, 1, 0.3, True), (3, 4, 0.2, True), (2, 2, 1, False), (4, 3, 1, False)]
+)
+def test_a_ladder_on_a_rough_floor_and_a_rough_wall(x, y, mu, slides):
+    text = f"""
+    gravity = [0, -9.81]
+    points = {{ F = [{x}, 0], T = [0, {y}] }}
+    bodies.ladder = {{ points = ["F", "T"], mass = 1 }}
+    joints.floor = {{ type = "contact", bodies = ["ground", "ladder"], through = [0, 0], normal = [0, 1], at = "F", friction = {mu} }}
+    joints.wall = {{ type = "contact", bodies = ["ground", "ladder"], through = [0, 0], normal = [1, 0], at = "T", friction = {mu} }}
+    """
+    # Newton's and Euler's laws, in the two normal forces and the foot's acceleration.
+    laws = [[-mu, 1, -0.5], [1, mu, x / y / 2], [(x - mu * y) / 2, -(y + mu * x) / 2, -(x * x + y * y) / 12 / y]]
+    assert lw.simulate(model(text), at=[0, 0.1])["F.ax"][0] == approx(np.linalg.solve(laws, [0, G, 0])[2] * slides)
+
+
+@pytest.mark.parametrize("duration", [1, 10, 1e4])
+def test_a_rough_arm_leaves_its_stop_whatever_the_duration(duration):
+    text = """
+    gravity = [0, -9.81]
+    points = { O = [0, 0], A = [0, 0.3] }
+    bodies = { ground.points = ["O"], arm = { points = ["O", "A"], mass = 3 } }
+    joints.pin = { type = "revolute", bodies = ["ground", "arm"], at = "O", radius = 0.05, friction = 0.02 }
+    loads.motor = { on = "arm.angle", effort = "5*min(t, 1)" }
+    stops.rest = { on = "arm.angle", min = "90 deg", max = "150 deg" }
+    """
+    assert times_of(lw.simulate(model(text), duration=duration), "slip") == approx([0.02 * 0.05 * 3 * G / 5])
+
+
+def test_a_start_with_no_force_at_all_leaves_the_forces_determined():
+    text = (
+        WHEEL.replace("inertia = 2", "inertia = 2, center = [0.1, 0]")
+        + """
+    joints.pin = { type = "revolute", bodies = ["ground", "wheel"], at = "O", radius = 0.02, friction = 0.1 }
+    loads.motor = { on = "wheel.angle", effort = "3*min(t, 1)" }
+    """
+    )
+    run = lw.simulate(model(text), duration=3)
+    assert run.summary["pin.f"]["max"] == approx(run["pin.f"][-1]) and run.accuracy["energy"] < 1e-8
+
+
+def test_the_size_of_a_force_is_open_once_an_unloaded_linkage_has_stuck():
+    text = """
+    points = { O = [0, 0], A = [0.2819077862357725, 0.10260604299770061], B = [0.9, 0.6], Q = [0.9, 0] }
+    joints.pin = { type = "revolute", bodies = ["crank", "rod"], at = "A", radius = 0.02, friction = 0.2 }
+    joints.pivot = { type = "revolute", bodies = ["ground", "rocker"], at = "Q", radius = 0.05, friction = 0.2 }
+    loads.brake = { on = "crank.angle", effort = "-0.5*sign(crank.omega)" }
+    stops.end = { on = "crank.angle", max = "1.349065850398866 rad" }
+    start."crank.omega" = "3 rad/s"
+    [bodies]
+    ground.points = ["O", "Q"]
+    crank = { points = ["O", "A"], mass = 3 }
+    rod = { points = ["A", "B"], mass = 1, length = 1 }
+    rocker = { points = ["Q", "B"], mass = 1, length = 0.6 }
+    """
+    run = lw.simulate(model(text), duration=3)
+    assert np.isnan(run["pin.f"][-1]) and run.summary["pin.f"]["mean"] is None

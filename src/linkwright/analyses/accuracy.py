@@ -37,7 +37,10 @@ class Audit:
         work, pending = np.zeros(len(clocks)), 0.0
         if low < high and not ex.is_zero(self.power[0]):
             fitted = panels.fit_one(trajectory, low, high, self.power[0])
-            work[1:] = np.bincount(fitted.step, (fitted.values[0] * fitted.rates) @ panels.WEIGHTS, len(clocks) - 1)
+            shares = (fitted.values[0] * fitted.rates) @ panels.WEIGHTS
+            work[1:] = np.bincount(
+                fitted.step, np.where(fitted.slivers & np.isnan(shares), 0.0, shares), len(clocks) - 1
+            )
         for when, drop, loss in trajectory.losses:
             if 0 < when <= high:  # after the end of the step that it closes
                 later = int(clocks.searchsorted(when, "right")) if when > low else 0

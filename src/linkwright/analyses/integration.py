@@ -9,7 +9,7 @@ from linkwright.algebra import vectors as vec
 from linkwright.analyses.implicit import MOST_COORDINATES, Implicit, looks_stiff
 from linkwright.analyses.launch import Launch
 from linkwright.analyses.path import crossed
-from linkwright.analyses.regime import Regime, no_consistent_contact
+from linkwright.analyses.regime import Regime, Tangled, no_consistent_contact
 from linkwright.analyses.stepper import CHATTER, Stepper, Steps
 from linkwright.analyses.trajectory import Origin, Stage, Trajectory
 from linkwright.analyses.undetermined import undetermined_forces
@@ -89,6 +89,14 @@ def _chunks(stepper: Stepper, regime: Regime | None, duration: float, tolerance:
     room = max(4, min(1024, _CHUNK_CELLS // (stepper.W.shape[1] * n)))
     while True:
         steps, status = stepper.run(duration, room, max(2 * duration, 1e-3))
+        refusal = stepper.refusal
+        stuck = isinstance(refusal, Tangled) if refusal else status in (CHATTER, k.DEFICIENT, k.STALLED)
+        if regime and stuck and (regime.gaps or regime.frictions):
+            stepper.refusal = None
+            if regime.untangle(len(steps.table)):
+                yield steps, k.FULL
+                continue
+            stepper.refusal = refusal
         yield steps, status
         if regime:
             regime.rescale()

@@ -163,7 +163,8 @@ def _equilibrium(start: Flow) -> Flow:
         raise AnalysisError(
             f"No equilibrium was found: the forces keep moving {instance.movers(accelerations + 1e-300, 0.1)}. "
             "Add a spring, a stop or a drive that holds it, or sketch it nearer to where it rests. "
-            "A spring's distance must not be zero there. For a steady motion, give its velocities under [start]."
+            "A spring's distance must not be zero there. "
+            "For a steady motion with no drive, [start] needs its velocities and its pose, to 0.2%."
             + " Dry friction is left out, so it holds nothing."
             * bool(system.forces.frictions)
         )

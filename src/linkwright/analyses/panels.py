@@ -120,9 +120,16 @@ class Panels:
         return self.clock(panel, NODES[node])[1].reshape(len(self.step), -1)
 
     @cached_property
+    def slivers(self) -> Flags:
+        """Panels too brief to matter if they have no value, such as the hop that starts a regime."""
+        widths = self.rates @ WEIGHTS
+        return np.asarray(widths <= 1e-8 * widths.sum())
+
+    @cached_property
     def blank(self) -> Flags:
         """For each column: whether it has no value along some stretch."""
-        return np.asarray((np.isnan(self.values).all(axis=2) & (self.level < LEVELS - 2)).any(axis=1))
+        lasting = (self.level < LEVELS - 2) & ~self.slivers
+        return np.asarray((np.isnan(self.values).all(axis=2) & lasting).any(axis=1))
 
     @cached_property
     def bound(self) -> Floats:
@@ -139,7 +146,8 @@ class Panels:
             # A logarithm grows slowly, but by as much again with each splitting.
             growing = (level == LEVELS) & (near > 1.05 * far)
             least = np.where(growing, np.minimum(30 * far, near + 0.8 * (near - far)), 30 * far)
-            bound[column, rough] = least + 1e6 * self.noise[column]
+            usual = sizes[column, self.smooth[column] & (self.level[column] == 0)].max(initial=0.0)
+            bound[column, rough] = np.maximum(least, usual) + 1e6 * self.noise[column]
         return bound
 
     @cached_property
@@ -294,10 +302,10 @@ def _refine(coarse: Panels, keys: Sequence[Key]) -> Panels | None:
         sample = _at_nodes(trajectory, step, ends)
         values[open_], levels[open_] = sample.values(keys).reshape(values.shape)[open_], level
         # Beside a pole, a bounded force is a small difference of large ones.
-        local = 1e-13 * np.nan_to_num(sample.scales(keys), posinf=0.0).reshape(values.shape).max(axis=2)
+        local = 1e-13 * np.nan_to_num(sample.scales(keys), posinf=0.0).reshape(values.shape)
         # Rounding can outgrow a weak pole, as where only massless links race toward a limit. That is no smoothness.
-        fits, size = _smooth(trajectory, step, values, noise + local, level), abs(values).max(axis=2)
-        drowned = fits & (_tail(values) > 1e-4 * size + noise) & (size > 0.01 * local)
+        fits, size = _smooth(trajectory, step, values, noise + local.max(axis=2), level), abs(values).max(axis=2)
+        drowned = fits & (_tail(values) > 1e-4 * size + noise) & (abs(values) > 10 * local).any(axis=2)
         smooth |= open_ & fits & ~drowned
         unresolved |= open_ & ~smooth & (drowned | (level == LEVELS))
     steps, spans, *by_column = zip(*finished)

@@ -4,6 +4,7 @@ When a guard fails, its one part changes; if that makes another fail at the same
 independent rows are ever switched on, so this is an active-set method, and it ends where all the guards hold.
 """
 
+import itertools
 from collections import deque
 
 import numpy as np
@@ -29,6 +30,7 @@ from linkwright.system.switching import LEAST_SLIP, Gap, Guard, gaps, stuck_sett
 from linkwright.system.system import CONSTRAINTS
 
 _TOUCHING = 1e-10  # in sizes of the mechanism
+_MOST_CHOICES = 3000
 _LAST_BOUNCE = 1e-12  # one that would rise less than this is not made
 
 
@@ -37,6 +39,10 @@ def no_consistent_contact(gap: Gap) -> str:
         f"the contact {gap.name} has no consistent motion: gripping, it would have to pull, and let go, it would sink "
         'in. Let it slip, as a "contact" with less friction, or set holds = true'
     )
+
+
+class Tangled(AnalysisError):
+    """Parts change back and forth at one instant."""
 
 
 class Regime:
@@ -50,6 +56,7 @@ class Regime:
         self.speed = self._slowest = 1e-3 / max(duration, 1e-9)
         self.log = Logbook()
         self._releases: dict[Gap, deque[float]] = {}
+        self._untangled: deque[float] = deque(maxlen=20)  # when
         self._stopped: dict[Friction, tuple[float, int]] = {}  # when each last stopped, and how often before then
         self._look()
         self.speed = max(self.speed, abs(self.state[self.system.V]).max())
@@ -134,12 +141,55 @@ class Regime:
             return
         self._apply(step)
 
+    def untangle(self, step: int) -> bool:
+        """Changing one part at a time can go round in circles. Try every state of those that are on the verge."""
+        self._look()
+        self._untangled.append(self.stepper.clock)
+        if len(self._untangled) == self._untangled.maxlen and np.ptp(self._untangled) < 1e-3 / self.speed:
+            return False
+        slow = 1e-7 * self.speed
+        gaps = [g for g in self.gaps if self.values[g.row] < 10 * _TOUCHING and abs(self._rates((g.row,))[0]) <= slow]
+        frictions = [f for f in self.frictions if len(f.rows) == 1 and abs(self._rates(f.rows)[0]) <= slow]
+        rows, sliding, values = self.rows.copy(), dict(self.sliding), dict(self.stepper.values)
+        choices = itertools.product(*[(1.0, 0.0)] * len(gaps), *[(0.0, 1.0, -1.0)] * len(frictions))
+        for choice in itertools.islice(choices, _MOST_CHOICES):
+            if self._choose(dict(zip(gaps, choice)), dict(zip(frictions, choice[len(gaps) :]))):
+                self._set_stepper()
+                if self.stepper.can_go_on(1e-9 / self.speed):
+                    self._releases.clear()
+                    self._apply(step)
+                    return True
+            self.rows[:], self.stepper.values = rows, dict(values)
+            self.sliding.update(sliding)
+        self._set_stepper()
+        return False
+
+    def _choose(self, closed: dict[Gap, float], ways: dict[Friction, float]) -> bool:
+        """Close some gaps, and set some frictions to slide or (with 0) to stick. False if rows would be dependent."""
+        self.rows[[i for gap in closed for i in (gap.row, *gap.others)] + [f.rows[0] for f in ways]] = False
+        for gap in (gap for gap, on in closed.items() if on):
+            if not self._independent((gap.row,), self.rows):
+                return False
+            self.rows[[gap.row, *gap.others]] = True
+        for friction in self.frictions:
+            if self._in_air(friction):
+                self.rows[list(friction.rows)], self.sliding[friction] = False, 0.0
+                if ways.get(friction):
+                    return False
+            elif friction in ways:
+                if not ways[friction] and not self._independent(friction.rows, self.rows):
+                    return False
+                self.rows[friction.rows[0]], self.sliding[friction] = not ways[friction], ways[friction]
+            elif not (self.sliding[friction] or self.rows[list(friction.rows)].any()):
+                self._match(friction)
+        return True
+
     def _note_release(self, gap: Gap) -> None:
         """Refuse a contact that can neither stay (it would pull) nor leave (it would sink): Painlevé's paradox."""
         releases = self._releases.setdefault(gap, deque(maxlen=40))
         releases.append(self.stepper.clock)
         if len(releases) == releases.maxlen and releases[-1] - releases[0] < 1e-3 / self.speed:
-            raise self._refusal(no_consistent_contact(gap))
+            raise Tangled(str(self._refusal(no_consistent_contact(gap))))
 
     def _stop(self, friction: Friction) -> None:
         """A slip has come to zero. It sticks if it can, or else turns round. A typed sign tries turning round first."""
@@ -278,11 +328,14 @@ class Regime:
             if self._in_air(friction):
                 self.rows[rows], self.sliding[friction] = False, 0.0
             elif not only_airborne and not (keep_still and (self.sliding[friction] or self.rows[rows].any())):
-                slip, still = self._rates(friction.rows), self._is_still(friction)
-                self.rows[rows] = False
-                held = still and not friction.is_sign and self._hold(friction)
-                way = float(not still) if len(rows) == 2 else -1.0 if slip[0] < 0 else 1.0
-                self.sliding[friction] = 0.0 if held else way
+                self._match(friction)
+
+    def _match(self, friction: Friction) -> None:
+        slip, still = self._rates(friction.rows), self._is_still(friction)
+        self.rows[list(friction.rows)] = False
+        held = still and not friction.is_sign and self._hold(friction)
+        way = float(not still) if len(slip) == 2 else -1.0 if slip[0] < 0 else 1.0
+        self.sliding[friction] = 0.0 if held else way
 
     def _set_stepper(self) -> None:
         stepper, instance, stuck = self.stepper, self.instance, self.system.cached(stuck_settings)

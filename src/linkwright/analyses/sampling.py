@@ -18,6 +18,7 @@ from linkwright.system.sparse import scattered, with_more_room
 from linkwright.system.system import System
 
 Key: TypeAlias = str | Scalar  # a column: its name, or an expression that the system has resolved
+_DUST = 1e-60  # what rounding leaves of speeds and forces at rest; its square may underflow
 _AROUND = np.cos(np.pi * (np.arange(12) + 0.5) / 12)  # Chebyshev's points, none of them at the middle
 _FIT_AROUND = np.linalg.inv(chebyshev.chebvander(_AROUND, 11)).T
 _STENCIL, _WEIGHTS = np.array([-4, -3, -2, -1, 1, 2, 3, 4]), np.array([3, -32, 168, -672, 672, -168, 32, -3]) / 840
@@ -173,7 +174,7 @@ class Sample:
         """A value is determined only if no self-stress changes it, beside what other forces of that size would do."""
         if self.stress is None or not columns.reads_forces:
             return None
-        part, size = self.system.MULTIPLIERS, np.where(np.isfinite(self.load) & (self.load > 0), self.load, 1.0)
+        part, size = self.system.MULTIPLIERS, np.where(np.isfinite(self.load) & (self.load > _DUST), self.load, 1.0)
         noise, is_open = max(1e-7, 1e3 * self.trajectory.tolerance), np.zeros(values.shape, np.bool_)
         # A kink may hide a small change, or one to one side; and a round one may land on the mirror image.
         for share in (0.618, -1414.0, 1732.0) if columns.switches else (0.618,):
@@ -182,18 +183,19 @@ class Sample:
                 pushed = inputs.copy()
                 pushed[part] += share * size * push
                 changes.append(abs(self._run(columns, pushed) - values))
-            is_open |= changes[0] > noise * np.maximum(changes[1], changes[2]) + 1e-13 * abs(values)
+            is_open |= changes[0] > noise * np.maximum(changes[1], changes[2]) + 1e-13 * abs(values) + _DUST
         return is_open
 
     def scales(self, keys: Sequence[Key], every: int = 1) -> Floats:
         """Columns by places: the size of what each value is made from, which is what its rounding goes with."""
         columns = columns_of(self.instance, keys)
         with np.errstate(all="ignore"):
-            values, *stirred = self._stirred(columns, self._inputs(columns), 1e-12, every)
-            return 1e12 * np.fmax(0.0, np.fmax(abs(stirred[0] - values), abs(stirred[1] - values)))
+            found = self._stirred(columns, self._inputs(columns), 1e-12, every)
+            scales: Floats = 1e12 * np.fmax.reduce(abs(found[1:] - found[0]), axis=0, initial=0.0)
+            return scales
 
     def _stirred(self, columns: Columns, inputs: Floats, by: float, every: int = 1) -> Floats:
-        """The columns at every so many places: as they are, and twice with each kind of input stirred a little."""
+        """The columns at every so many places: as they are, and thrice with each kind of input stirred a little."""
         system, inputs = self.system, inputs[:, ::every]
         sizes, speed = np.zeros(inputs.shape), abs(inputs[system.V]).max(axis=0)
         sizes[system.Q], sizes[system.V], sizes[system.T] = 1.0, speed, abs(inputs[system.T])
@@ -202,10 +204,11 @@ class Sample:
             sizes[system.MULTIPLIERS] = self.load[::every] + system.forces.has_mass * sizes[system.A.start]
         if columns.reads_tangent:
             sizes[system.TANGENT] = abs(inputs[system.TANGENT][:-2]).max(axis=0)
-        stirs = (inputs + sizes * (by * scattered(len(inputs), seed))[:, None] for seed in (1, 2))
-        step = np.concatenate([self.step[::every]] * 3)
+        first, second = (sizes * (by * scattered(len(inputs), seed))[:, None] for seed in (1, 2))
+        stirs = inputs + first, inputs - first, inputs + second  # to both sides, since past a kink nothing may change
+        step = np.concatenate([self.step[::every]] * 4)
         found = self._run(columns, np.concatenate([inputs, *stirs], axis=1), step)
-        return found.reshape(len(found), 3, -1).transpose(1, 0, 2)
+        return found.reshape(len(found), 4, -1).transpose(1, 0, 2)
 
     @cached_property
     def _near_specials(self) -> list[tuple[Special, Integers]]:

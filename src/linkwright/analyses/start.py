@@ -182,6 +182,7 @@ def _check_start(instance: Instance, plan: Plan, state: Floats, aims: Floats, mi
     values = instance.linearise(state)[0]
     if len(wrong := np.flatnonzero(plan.asked & (abs(values - aims) > 1e-9))):
         involved = np.flatnonzero(plan.asked & (abs(misfit) > 1e-3 * abs(misfit).max()))
+        involved = involved if len(involved) else wrong
         raise AnalysisError(
             f"start: {listing(_show(instance, i, aims[i]) for i in involved)} cannot hold, given the constraints. "
             f"With the rest, the mechanism has {_show(instance, wrong[0], values[wrong[0]])}. "

@@ -133,9 +133,31 @@ class Trajectory:
         )
         moving = speed > 1e-6 * near
         tangent[:n] = np.where(moving, out[1], np.where(pull > 1e-4 * near, inward * out[2], beside[1]))
+        if system.forces.frictions:
+            self._step_off_rests(tangent[:n], step, s, out, np.where(speed > 1e-6 * near, 0.0, inward))
         tangent[:n] *= np.maximum(speed, near) * (high - low) > 1e-22
         tangent[n], tangent[n + 1] = moving, 1.0
         tangent /= np.maximum(abs(tangent[:n]).max(axis=0), 1e-100)
+
+    def _step_off_rests(self, tangent: Floats, step: Integers, s: Floats, here: Floats, ways: Floats) -> None:
+        """Within 1e-7 of a pose of rest, take the direction from that far off it.
+
+        If that pose is a dead centre, the slider's share of so small a speed is rounding, and has either sign.
+        `ways` is the side to go to where the speed is too small to tell, and zero elsewhere.
+        """
+
+        def is_close(found: Floats) -> Flags:
+            return np.asarray(abs(found[1]).max(axis=0) ** 2 < 1e-7 * abs(found[2]).max(axis=0))
+
+        rows = np.flatnonzero(is_close(here) | (ways != 0))
+        ways = np.where(ways != 0, ways, np.sign((here[1] * here[2]).sum(axis=0))) * np.diff(self.ends[step])[:, 0]
+        for share in 0.25 ** np.arange(10, 0, -1.0):
+            if not len(rows):
+                return
+            there = np.empty((3, len(tangent), len(rows)))
+            kernel.sample(self.polynomials, step[rows], s[rows] + share * ways[rows], _steady(len(rows)), 0, there)
+            clear = ~is_close(there) & (abs(there[1]).max(axis=0) * share * abs(ways[rows]) > 1e-7)
+            tangent[:, rows[clear]], rows = there[1][:, clear], rows[~clear]
 
     def fill_angles(self, states: Floats, step: Integers, s: Floats) -> None:
         """Give each angle a value within half a turn of the true one; evaluating it then gives the true one."""

@@ -102,5 +102,5 @@ def sticking_sign(system: System, name: str, node: Expr, x: Scalar, keep: Callab
 
 def _sense(slip: Scalar, rounding: Scalar) -> Scalar:
     """The sign of a slip, or zero if it is only the rounding of a part that stands still."""
-    real = ex.divide(slip * slip, slip * slip + (rounding * rounding + 1e-100))
-    return real * real * ex.sign(slip)
+    square, least = slip * slip, rounding * rounding + 1e-100
+    return ex.divide(square * square, square * square + least * least) * ex.sign(slip)

@@ -83,10 +83,6 @@ def stuck_settings(system: System) -> dict[Friction, Expr]:
 
 def guards_in_time(system: System) -> list[Guard]:
     guards = []
-    for gap in system.cached(gaps):
-        row = system.rows[gap.row]
-        force = system.forces.force_of(row) * (row.scale / system.size)
-        guards += [Guard(gap.open * row.value, gap, -1, True), Guard(gap.pushing * PER_FORCE * force, gap, 1, True)]
     for friction, stuck in system.cached(stuck_settings).items():
         slips, per_force = [system.rows[i].value for i in friction.rows], 1.0 if friction.is_sign else PER_FORCE
         if len(slips) == 1:
@@ -98,4 +94,9 @@ def guards_in_time(system: System) -> list[Guard]:
             guards.append(Guard(friction.sliding * (PER_SPEED * speed - LEAST_SLIP), friction, 0, True))
             square = friction.capacity * friction.capacity - ex.total(x * x for x in friction.held)
             guards.append(Guard(stuck * per_force * per_force * square, friction, 1, True))
+    # Of guards that fail at once the first is answered, and a friction that cannot hold may be why a contact pulls.
+    for gap in system.cached(gaps):
+        row = system.rows[gap.row]
+        force = system.forces.force_of(row) * (row.scale / system.size)
+        guards += [Guard(gap.open * row.value, gap, -1, True), Guard(gap.pushing * PER_FORCE * force, gap, 1, True)]
     return guards
