@@ -51,7 +51,8 @@ class _Cache(FunctionCache):
             return self._load_overload(signature, target_context)
 
 
-event.register("numba:compile", _Announcer())
+ANNOUNCER = _Announcer()
+event.register("numba:compile", ANNOUNCER)
 _FOLDER = _cache_folder()
 # Without Numba's runtime there is no reference counting, which would cost more than a small model's arithmetic.
 _OPTIONS: dict[str, Any] = {"error_model": "numpy", "fastmath": {"contract"}, "_nrt": False, "no_cfunc_wrapper": True}
