@@ -60,10 +60,10 @@ motors = { shoulder.on = "upper.angle", elbow.on = "fore.angle - upper.angle" }
 """
 
 
-def assert_law(model, name, inputs):
+def assert_law(model, name, inputs, parameters=()):
     """`inputs` are the law's only symbols, each with its column."""
     solutions, motion = lw.equations(model, solve=name).solutions, lw.sweep(model, steps=7)
-    values = {symbol: motion[column] for symbol, column in inputs.items()}
+    values = {symbol: motion[column] for symbol, column in inputs.items()} | dict(parameters)
     for step, law in solutions.items():
         values[step] = sympy.lambdify(
             list(map(sympy.Symbol, values)), law.subs({x: sympy.Symbol(x.name) for x in law.free_symbols})
@@ -86,6 +86,26 @@ def test_a_motor_is_given_by_the_drives(name):
 @pytest.mark.parametrize("name", ["upper.angle", "fore.angle - upper.angle"])
 def test_a_motor_is_given_by_a_path_that_is_no_coordinate(name):
     assert_law(lw.Model.from_toml(ARM), name, {"T_x": "T.x", "T_y": "T.y"})
+
+
+@pytest.mark.parametrize("name", ["upper.omega", "fore.omega - upper.omega", "upper.alpha"])
+def test_a_motor_has_its_rates_from_those_of_the_path(name):
+    moving = ARM.replace('0.8] }, up.on = "T.y"', '0.8], speed = 2 }, up = { on = "T.y", speed = -0.5 }')
+    rates = {"": "", "_dot": "v", "_ddot": "a"}
+    inputs = {f"T_{x}{suffix}": f"T.{rate}{x}" for x in "xy" for suffix, rate in rates.items()}
+    assert_law(lw.Model.from_toml(moving), name, inputs)
+
+
+@pytest.mark.parametrize("name", ["rocker.omega", "B.vx"])
+def test_a_speed_is_given_by_that_of_the_input(name):
+    inputs = {"theta2": "crank.angle", "theta2_dot": "crank.omega"}
+    model = lw.example("four_bar")
+    assert_law(model, name, inputs, lw.equations(model).parameters)
+
+
+def test_the_speed_of_an_input_has_no_law():
+    with pytest.raises(lw.AnalysisError, match="no constraint ties it"):
+        lw.equations(lw.example("four_bar"), solve="crank.omega")
 
 
 def test_a_ball_on_a_turntable_has_the_equations_of_the_textbook():
