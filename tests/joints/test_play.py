@@ -44,6 +44,19 @@ def per_length(crank):
     return (arm_angle(crank, LINK + 1e-6) - arm_angle(crank, LINK - 1e-6)) / 2e-6
 
 
+def test_lost_motion_near_a_dead_centre_is_right_or_undetermined():
+    """With the crank at 180 deg, the link and the arm are 0.06 mm short of lying in line."""
+    link, keys = CRANK + SPAN - ARM + 0.6 * C, wiper("A").to_dict()
+    keys["bodies"]["link"]["length"] = link
+    motion = lw.sweep(lw.Model(**keys, outputs={"lost": "lost_motion(arm.angle)"}), steps=720)
+    crank, is_known = motion["crank.angle"], np.isfinite(motion["lost"])
+    exact = arm_angle(crank, link - C / 2) - arm_angle(crank, link + C / 2)
+    assert motion["lost"][is_known] == pytest.approx(exact[is_known], rel=0.01)
+    assert is_known[abs(crank - math.pi) > 0.25].all()
+    assert motion.summary["lost"]["max"] is None
+    assert "dead centre" in motion.undetermined_among(["lost"])["reason"]
+
+
 def gears(**mesh):
     return lw.Model(
         points={"O": [0, 0], "Q": [0.1, 0]},

@@ -1,5 +1,7 @@
 """Why some forces are undetermined, and whether a friction or a load rests on one of them."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from linkwright.algebra import expr as ex
@@ -98,6 +100,31 @@ def _twice(parts: list[str]) -> str:
     return f"{listing(parts)} constrain{'s' * (len(parts) == 1)} the same motion more than once"
 
 
+def _formulas(system: System) -> dict[Scalar, str]:
+    """The name of the element for each formula in time, positions and speeds, and for each exponential in one."""
+    found = {}
+    for element in system.mechanism.elements:
+        for formula in map(system.quantities.resolve, element.formulas):
+            if ex.order_of(formula) < 2 and not ex.kinds_of(formula) & ex.SUPPLIED:
+                growing = (node for node in ex.nodes_of([formula], ex.FUNCTION) if node.op in ("exp", "sinh", "cosh"))
+                found |= dict.fromkeys([formula, *growing], element.name)
+    return found
+
+
+def failing_formula(
+    system: System, values_of: Callable[[list[Scalar]], Floats], largest: float
+) -> tuple[str, str] | None:
+    """The name of an element whose formula has no value, or a part beyond the `largest`, and a sentence for that."""
+    formulas = system.cached(_formulas)
+    for name, values in zip(formulas.values(), values_of(list(formulas)) if formulas else ()):
+        if not (abs(values) < largest).all():
+            return name, (
+                f"the formula of {name} has no value, or a part of it is too large to compute. Look for a root of a "
+                "negative number, a division by zero, or an exp, sinh or cosh of hundreds. Write a step with tanh."
+            )
+    return None
+
+
 def why_undetermined(trajectory: Trajectory) -> str:
     from linkwright.solver.output.shares import what_would_settle
 
@@ -134,8 +161,14 @@ def why_undetermined(trajectory: Trajectory) -> str:
         return "a deflection is taken with the drives held, so a point that is still free to move has none."
     if is_settled and trajectory.singular_poses:
         return "where links lie in line, the forces in them and their deflections have no bound or no one value."
+    ends = Sample(trajectory, *trajectory.places(trajectory.clocks), generic=True)
+    if failing := failing_formula(workspace.system, ends.values, np.inf):
+        return failing[1]
     if (rows & workspace.system.mask("centre")).any():
-        return "where a joint with play carries no load, it may be anywhere in it. lost_motion(X) gives how far."
+        return (
+            "where a joint with play carries no load, it may be anywhere in it, and lost_motion(X) gives how far. "
+            "Near a dead centre, the play moves the parts too far for that. 'linkwright simulate' follows them."
+        )
     if len(trajectory.stages) > 1:
         return "while several parts stick or rest at once, rigid-body statics does not know how they share the load."
     if rubbing := list(workspace.system.forces.rubs):
