@@ -73,20 +73,31 @@ class Problem:
 
 
 def solve(problem: Problem, guess: Floats | None = None) -> Solution | None:
-    """A solution, or None if none is found. With no guess it looks first for one in which every part holds."""
+    """A solution, or None if none is found. With no guess it looks first for one in which every part holds.
+
+    A gap that opens lets go of its grip. If one would open with its grip and close without, it is left `slipping`.
+    """
     if not (np.isfinite(problem.free).all() and np.isfinite(problem.response).all()):
         return None
     if len(problem.free) == 1 and (solution := _solve_alone(problem)):
         return solution
-    while True:
+    tried, grips, found = [], list(problem.grips), None
+    while grips not in tried:
+        tried.append(grips)
         with np.errstate(all="ignore"):
-            solution = _Laws(problem).solve(guess)
+            solution = _Laws(replace(problem, grips=grips)).solve(guess)
         if solution is None:
-            return None
-        grips = [[] if solution.rates[gap] > 0 else grip for gap, grip in zip(problem.gaps, problem.grips)]
-        if grips == list(problem.grips):
-            return solution
-        problem = replace(problem, grips=grips)  # a contact that opens lets go
+            return found
+        is_open = solution.rates[list(problem.gaps)] > 0
+        grips = [[] if opens else grip for opens, grip in zip(is_open, grips)]
+        if grips == tried[-1]:  # those that let go, and yet are closed, try to grip again
+            found, grips = solution, [[] if opens else grip for opens, grip in zip(is_open, problem.grips)]
+    return found
+
+
+def slipping(problem: Problem, solution: Solution) -> list[bool]:
+    """For each gap, Painlevé's paradox: it can neither grip, since it would pull, nor let go, since it would sink."""
+    return [solution.rates[grip].any() and not solution.rates[gap] for gap, grip in zip(problem.gaps, problem.grips)]
 
 
 def _solve_alone(problem: Problem) -> Solution | None:

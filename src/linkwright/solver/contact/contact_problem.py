@@ -11,12 +11,13 @@ from linkwright.precision import TINY
 from linkwright.solver.contact.complementarity import Cone, Problem
 from linkwright.solver.velocities import bordered_mass
 from linkwright.solver.workspace import Workspace
-from linkwright.system.compile.function import Values
+from linkwright.system.compile.function import Function, Values
 from linkwright.system.friction import Friction
 from linkwright.system.switching import Gap
 from linkwright.system.system import System
 
 _RIGID = 1e-13  # of its gradient's square: a row that gives way less than this is held by the others
+_LARGE = 2.0**80  # times a change: beside it, the forces that are there already are lost in the rounding
 
 
 class Contacts(NamedTuple):
@@ -45,10 +46,30 @@ def normal_forces(
 ) -> tuple[Floats, Floats]:
     """The components of a friction's normal force at a state, and how they change with each column of changes to it."""
     function = workspace.compiled(workspace.system.cached(_normals, friction))
-    large = 2.0**30  # so that the forces that are there already round nothing away
-    states = np.concatenate([state[:, None], state[:, None] + large * changes], axis=1)
-    found = function.over(function.bind(values or workspace.values), states)
-    return found[:, 0], (found[:, 1:] - found[:, :1]) / large
+    return growth(function, values or workspace.values, state, changes)
+
+
+def growth(function: Function, values: Values, state: Floats, changes: Floats) -> tuple[Floats, Floats]:
+    """Some forces at a state, and how they grow with each column of changes to its accelerations and multipliers."""
+    states = np.concatenate([state[:, None], state[:, None] + _LARGE * changes], axis=1)
+    found = function.over(function.bind(values), states)
+    return found[:, 0], (found[:, 1:] - found[:, :1]) / _LARGE
+
+
+def forces_follow_loads(system: System) -> bool:
+    """Whether a joint has a force that grows with its load either way, as a gear's radial force does."""
+    return any(equations.forces for equations in system.joint_equations.values())
+
+
+def no_consistent_contact(system: System, gap: Gap) -> str:
+    if any(system.rows[i].order for i in gap.others):
+        held, advice = "gripping", 'Let it slip, as a "contact" with less friction'
+    else:
+        held, advice = "kept level", "It tips onto an end, so use a disk at each end"
+    return (
+        f"the contact {gap.name} has no consistent motion: {held}, it would have to pull, and let go, it would sink "
+        f"in. {advice}, or set holds = true"
+    )
 
 
 class Responses:
@@ -66,7 +87,7 @@ class Responses:
         self.rows = [i for gap in contacts.gaps for i in (gap.row, *gap.others)]
         self.rows += [i for friction in self.frictions for i in friction.rows]
         _, drifts, entries = workspace.linearise(state)
-        J = gradients(workspace, entries, self.rows)
+        self.J = J = gradients(workspace, entries, self.rows)
         self.velocities: Floats = J @ state[system.V] + drifts[self.rows]
         pushes, multipliers = J.copy(), -np.ones(len(J))
         self.factors = bordered_mass(workspace, state, rows, entries=entries)[0]
@@ -101,10 +122,12 @@ class Responses:
     def places(self, rows: Sequence[int]) -> list[int]:
         return [self.rows.index(row) for row in rows]
 
-    def cones(self, state: Floats, forces: Floats | None, values: Values | None = None) -> list[Cone]:
-        """For each friction. `forces` are those that the state holds; with None, the state's own count for nothing."""
-        workspace = self.workspace
-        system = self.workspace.system
+    def cones(
+        self, state: Floats, forces: Floats, values: Values | None = None, jump: Floats | None = None
+    ) -> list[Cone]:
+        """For each friction. `forces` are those that the state holds, or the impulses that a `jump` from it holds."""
+        workspace, system = self.workspace, self.workspace.system
+        changes = self.changes if jump is None else np.column_stack([self.changes, jump])
         cones = []
         for friction in self.frictions:
             places = self.places(friction.rows)
@@ -112,9 +135,10 @@ class Responses:
                 cones.append(Cone(places, np.array([self.capacities[friction]]), np.zeros((1, len(self.rows)))))
                 continue
             factor = workspace.constants([friction.coefficient])[0] * system.size / system.forces.unit
-            normal, gain = normal_forces(workspace, friction, state, self.changes, values)
-            bound = np.zeros(len(normal)) if forces is None else normal - gain @ forces
-            cones.append(Cone(places, factor * bound, factor * gain, self._direction(friction)))
+            normal, gain = normal_forces(workspace, friction, state, changes, values)
+            if jump is not None:
+                normal, gain = gain[:, -1], gain[:, :-1]
+            cones.append(Cone(places, factor * (normal - gain @ forces), factor * gain, self._direction(friction)))
         return cones
 
     def _direction(self, friction: Friction) -> Floats | None:

@@ -1,13 +1,21 @@
 """The jump in velocities at an impact: Newton's law at every gap that touches, with Coulomb's bound on friction."""
 
 from collections.abc import Sequence
+from itertools import compress
+from typing import NamedTuple
 
 import numpy as np
 
 from linkwright.errors import AnalysisError
 from linkwright.kernel.layout import Flags, Floats
-from linkwright.solver.contact.complementarity import Solution, solve
-from linkwright.solver.contact.contact_problem import Contacts, Responses
+from linkwright.solver.contact.complementarity import Problem, Solution, slipping, solve
+from linkwright.solver.contact.contact_problem import (
+    Contacts,
+    Responses,
+    forces_follow_loads,
+    growth,
+    no_consistent_contact,
+)
 from linkwright.solver.contact.load_sharing import no_matter, open_share, spread
 from linkwright.solver.velocities import massless_motion
 from linkwright.solver.workspace import Workspace
@@ -16,6 +24,14 @@ from linkwright.system.switching import Gap
 
 _HALVINGS = 30  # in the search for the share of the rebound that gives no energy
 _ROUNDING = 1e-12  # of impulse times speed: a blow that gains less energy gains none
+_MOST_PASSES = 200  # for impulses that follow other impulses: each gains a digit or two, unless it nearly jams
+_SETTLED = 1e-11  # of a jump: a pass that changes it less is the last, as the contact problem may be no more exact
+
+
+class _Impulses(NamedTuple):
+    problem: Problem
+    solution: Solution
+    jump: Floats
 
 
 def collide(
@@ -33,21 +49,20 @@ def collide(
     before = responses.velocities.copy()
     places = responses.places([gap.row for gap in gaps])
     before[responses.rigid & (abs(before) <= 0.1 * slow)] = 0.0
-    cones, rebound = responses.cones(state, None), np.zeros(len(before))
+    rebound = np.zeros(len(before))
     rebound[places] = -workspace.constants([gap.restitution for gap in gaps]) * np.minimum(before[places], 0.0)
     rebound[places] *= rebound[places] > least
 
-    def loss(blow: Solution) -> float:
-        return -system.forces.unit * float(blow.forces @ (before + 0.5 * responses.matrix @ blow.forces))
+    def loss(blow: _Impulses) -> float:
+        return -system.forces.unit * float(blow.solution.forces @ (before + 0.5 * responses.J @ blow.jump[system.A]))
 
-    def bounce(share: float) -> Solution | None:
+    def bounce(share: float) -> _Impulses | None:
         """The impulses for a share of the rebound, if there are any that give no energy."""
-        blow = solve(responses.problem(before - share * rebound, cones))
+        blow = _strike(responses, state, before - share * rebound)
         rounding = _ROUNDING * system.forces.unit * abs(before).max()
-        return blow if blow and loss(blow) >= -rounding * abs(blow.forces).max() else None
+        return blow if blow and loss(blow) >= -rounding * abs(blow.solution.forces).max() else None
 
-    share = 1.0
-    if (blow := bounce(share)) is None:  # with friction or several gaps, Newton's law can give energy
+    if (blow := bounce(1.0)) is None:  # with friction or several gaps, Newton's law can give energy
         share, too_much = 0.0, 1.0
         if (blow := bounce(share)) is None:
             raise AnalysisError(
@@ -60,10 +75,33 @@ def collide(
                 share, blow = middle, lesser
             else:
                 too_much = middle
-    problem = responses.problem(before - share * rebound, cones)
-    if cones and spread(problem, blow, responses.changes[system.A]) > no_matter(workspace.model) * speed:
+    problem, solution, jump = blow
+    if gap := next(compress(gaps, slipping(problem, solution)), None):
+        raise AnalysisError(no_consistent_contact(system, gap))
+    if problem.cones and spread(problem, solution, responses.changes[system.A]) > no_matter(workspace.model) * speed:
         raise AnalysisError(open_share([gap.name for gap in gaps]))
-    return responses.changes @ blow.forces, loss(blow)
+    return jump, loss(blow)
+
+
+def _strike(responses: Responses, state: Floats, free: Floats) -> _Impulses | None:
+    """Forces that follow a load, as a gear's radial one does, have impulses too. Each pass takes those of the last."""
+    workspace, system, n = responses.workspace, responses.workspace.system, responses.workspace.n
+    (jump, last, following), forces = np.zeros((3, len(state))), np.zeros(len(free))
+    for _ in range(_MOST_PASSES):
+        added = np.where(responses.rigid, 0.0, responses.J @ following[system.A])
+        problem = responses.problem(free + added, responses.cones(state, forces, jump=jump))
+        if (solution := solve(problem, forces if forces.any() else None)) is None:
+            return None
+        forces = solution.forces
+        jump = following + responses.changes @ forces
+        if not forces_follow_loads(system) or abs(jump - last).max() <= _SETTLED * abs(jump).max():
+            return _Impulses(problem, solution, jump)
+        unbalanced = growth(workspace.compiled(system.equations[:n]), workspace.values, state, jump[:, None])[1][:, 0]
+        correction = responses.factors.solve(np.append(unbalanced, np.zeros(workspace.m)))
+        following[system.A] -= correction[:n]
+        following[system.MULTIPLIERS][: workspace.m] -= correction[n:]
+        last, jump = jump, following + responses.changes @ forces
+    return None
 
 
 def open_shares(workspace: Workspace, entries: Floats, rows: Flags, gaps: Sequence[Gap]) -> Floats:

@@ -9,6 +9,7 @@ Only independent rows are switched on. So a friction is in one of four states:
 """
 
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -143,6 +144,13 @@ class ActiveSet:
             return False
         decides_all = self.workspace.rank(self.entries, leading) == self.workspace.n  # as a cam does, in its dwell too
         return decides_all or self._independent(friction.rows, leading & ~self.started.moving_rows)
+
+    def is_at_limit(self) -> bool:
+        """Whether the drives have brought the closed gaps to a limit position, past which they would sink in."""
+        closed, rank = np.zeros_like(self.rows), partial(self.workspace.rank, self.entries)
+        closed[[gap.row for gap in self.gaps if self.rows[gap.row]]] = True
+        driven, undriven = self.permanent, self.permanent & ~self.started.moving_rows
+        return rank(driven | closed) - rank(driven) < rank(undriven | closed) - rank(undriven)
 
     def _rests_when_led(self, balance: Balance, friction: Friction) -> bool:
         return friction.caught is None and not balance.acceleration(friction).any() and self.is_led(friction)

@@ -12,6 +12,7 @@ from linkwright.errors import AnalysisError, listing
 from linkwright.kernel import layout as k
 from linkwright.kernel.layout import Flags, Floats
 from linkwright.precision import DEPENDENT, TINY
+from linkwright.solver.contact.contact_problem import no_consistent_contact
 from linkwright.solver.dynamics.active_set import ActiveSet
 from linkwright.solver.dynamics.held import NEVER, Held
 from linkwright.solver.dynamics.initial_state import InitialState
@@ -19,7 +20,7 @@ from linkwright.solver.dynamics.joint_steps import JointSteps
 from linkwright.solver.dynamics.radau import Implicit, looks_stiff
 from linkwright.solver.dynamics.sampler import Sampler, sampled_angles
 from linkwright.solver.dynamics.share_audit import determined
-from linkwright.solver.dynamics.transitions import Transitions, no_consistent_contact, no_consistent_friction
+from linkwright.solver.dynamics.transitions import Transitions, no_consistent_friction
 from linkwright.solver.kinematics.continuation import crossed
 from linkwright.solver.kinematics.idle_spins import cannot_hold, faint_torque
 from linkwright.solver.output.undetermined import undetermined_forces
@@ -228,7 +229,7 @@ def _failure(started: InitialState, stepper: Stepper, status: int, rows: Flags) 
     fastest = workspace.movers(np.nan_to_num(state[system.V]) + TINY, 0.3)
     if status == CHATTER and stepper.failed and isinstance(stepper.failed.part, Gap):
         return AnalysisError(
-            f"{when}, {no_consistent_contact(stepper.failed.part)}.", key=key_of([stepper.failed.part.name])
+            f"{when}, {no_consistent_contact(system, stepper.failed.part)}.", key=key_of([stepper.failed.part.name])
         )
     rubbing = [friction.name for friction in system.forces.frictions if not friction.is_sign]
     if (
@@ -278,6 +279,8 @@ def _failure(started: InitialState, stepper: Stepper, status: int, rows: Flags) 
                 "Give it a mass or an inertia.",
                 key=key_of(free),
             )
+    elif abs(state[system.V]).max() * stepper.clock > _RUN_AWAY * abs(state[system.Q]).max():  # it gets there at once
+        return AnalysisError(f"{when}, {fastest} would run off to infinity. End the run earlier.", key=key_of(fastest))
     if status == _TOO_SLOW:
         return AnalysisError(
             f"{when}, {fastest} changes so fast that the rest of the run would take over {_HOPELESS:.0e} steps. "

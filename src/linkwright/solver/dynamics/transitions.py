@@ -8,12 +8,15 @@ import numpy as np
 
 from linkwright import dimensions as dim
 from linkwright import limits
+from linkwright.algebra.calculus import dot
+from linkwright.algebra.expr import Scalar
 from linkwright.errors import AnalysisError, listing
 from linkwright.forces.motors import RunningMotor
 from linkwright.kernel.layout import Floats
 from linkwright.results.motion import Event
-from linkwright.solver.contact.contact_forces import Balance, ContactForces
-from linkwright.solver.contact.contact_problem import Contacts
+from linkwright.solver.contact.complementarity import slipping
+from linkwright.solver.contact.contact_forces import ContactForces
+from linkwright.solver.contact.contact_problem import Contacts, no_consistent_contact
 from linkwright.solver.contact.impacts import collide, open_shares
 from linkwright.solver.dynamics.active_set import TOUCHING, ActiveSet
 from linkwright.solver.dynamics.breakaway import time_unchanged
@@ -24,6 +27,7 @@ from linkwright.solver.velocities import massless_motion
 from linkwright.solver.workspace import Workspace
 from linkwright.system.friction import Friction
 from linkwright.system.switching import Change, Gap, Guard, Switch
+from linkwright.system.system import System
 
 # In sizes of the mechanism:
 _LAST_BOUNCE = 1e-12  # one that would rise less than this is not made
@@ -41,13 +45,6 @@ _TILTED = 1e-7  # a contact whose other rows miss by more does not land flat
 _NO_SPEED = 1e-10  # of the typical speed: an arrival so slow is rounding, and no impact
 
 
-def no_consistent_contact(gap: Gap) -> str:
-    return (
-        f"the contact {gap.name} has no consistent motion: gripping, it would have to pull, and let go, it would sink "
-        'in. Let it slip, as a "contact" with less friction, or set holds = true'
-    )
-
-
 def no_consistent_friction(workspace: Workspace, names: list[str]) -> str:
     motors = workspace.mechanism.of_kind(RunningMotor)
     back = {name: workspace.constants([motors[name].back_efficiency])[0] for name in names if name in motors}
@@ -60,6 +57,10 @@ def no_consistent_friction(workspace: Workspace, names: list[str]) -> str:
         f"the friction at {listing(names)} has no consistent solution: the force that it adds raises the "
         "normal force without bound, so the mechanism jams. Lower the friction, or change the angle that wedges it"
     )
+
+
+def _acceleration(system: System, gap: Gap) -> Scalar:
+    return dot(dot(system.rows[gap.row].value))
 
 
 class Transitions:
@@ -152,7 +153,7 @@ class Transitions:
             return False
         active.look()
         contacts = active.contacts()
-        if not (np.isfinite(active.state).all() and (contacts.gaps or contacts.still)):
+        if not (np.isfinite(active.state).all() and (contacts.gaps or contacts.still)) or active.is_at_limit():
             return False
         try:
             self._choose(contacts)
@@ -194,7 +195,8 @@ class Transitions:
         stalled = len(self._choices) == _MOST_CHOICES and clock - self._choices[0] < _NO_PROGRESS * self._time_scale
         if stalled or (balance := forces.just_after(active.state, moment)) is None:
             raise self._inconsistent(contacts)
-        self._refuse_slipping_grips(balance)
+        if gap := next(compress(forces.contacts.gaps, slipping(balance.problem, balance.solution)), None):
+            raise self.refusal(no_consistent_contact(self.system, gap), [gap.name])
         balance = active.adopt(balance)
         active.apply()
         active.set_aside(forces.contacts if again else None)
@@ -208,16 +210,9 @@ class Transitions:
         if names := [each.name for each in frictions if not each.is_sign] or [each.name for each in frictions]:
             return self.refusal(no_consistent_friction(self.workspace, names), names)
         if rolling := [gap for gap in contacts.gaps if gap.others]:
-            return self.refusal(no_consistent_contact(rolling[0]), [rolling[0].name])
+            return self.refusal(no_consistent_contact(self.system, rolling[0]), [rolling[0].name])
         names = [gap.name for gap in contacts.gaps]
         return self.refusal(f"the mechanism is driven or jammed into {listing(names)}, and cannot give way", names)
-
-    def _refuse_slipping_grips(self, balance: Balance) -> None:
-        """Painlevé's paradox: a rolling contact that can neither stay (it would pull) nor leave (it would sink)."""
-        for gap in balance.responses.contacts.gaps:
-            slips = balance.solution.rates[balance.responses.places(gap.others)]
-            if slips.any() and not balance.acceleration(gap).any():
-                raise self.refusal(no_consistent_contact(gap), [gap.name])
 
     def _release(self, gap: Gap) -> None:
         touching = self.active.gaps_at_rest()
@@ -299,6 +294,16 @@ class Transitions:
                 [name],
             )
 
+    def _least_rebounds(self, gaps: list[Gap]) -> Floats:
+        """The speeds at which some gaps would rise to their `last_bounce`, as their accelerations now are."""
+        workspace, system, state = self.workspace, self.system, self.active.state.copy()
+        heights = workspace.constants([gap.last_bounce for gap in gaps]) / system.size
+        if not heights.any():
+            return heights
+        state[system.A] = 2 * self.stepper.W[1 : workspace.n + 1, 2]
+        opening = workspace.evaluate([system.cached(_acceleration, gap) for gap in gaps], state)
+        return np.sqrt(2 * heights * np.fmax(-opening, 0.0))
+
     def _impact(self, struck: Gap, arrival: float, slow: float) -> None:
         active, workspace, system, clock = self.active, self.workspace, self.system, self.stepper.clock
         state = active.state
@@ -310,8 +315,7 @@ class Transitions:
             active.open(gap)
         energy = self._energy(state)
         try:
-            heights = workspace.constants([gap.last_bounce for gap in touching]) / system.size
-            least = np.maximum(slow, np.sqrt(2 * heights * active.acceleration))
+            least = np.maximum(slow, self._least_rebounds(touching))
             blow_at = partial(
                 collide, workspace, rows=active.rows, contacts=contacts, slow=slow, least=least, speed=active.speed
             )

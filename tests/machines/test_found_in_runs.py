@@ -1,0 +1,123 @@
+"""The faults that the random machines found in runs, each shrunk to a small model whose answer is known."""
+
+import math
+
+import pytest
+from pytest import approx
+
+import linkwright as lw
+
+
+def impacts(run):
+    return [event for event in run.events if event["kind"] == "impact"]
+
+
+def thrown_rod(vx):
+    return lw.Model.from_toml(f"""
+        points = {{ A = [0, 0.1], B = [1, 1.1] }}
+        bodies.rod = {{ points = ["A", "B"], mass = 1 }}
+        joints.tip = {{ type = "rolling", bodies = ["ground", "rod"], through = [0, 0], normal = [0, 1], at = "A" }}
+        start = {{ "A.y" = 0.1, "rod.angle" = "45 deg", "A.vx" = {vx}, "A.vy" = -1, "rod.omega" = "0 rad/s" }}
+    """)
+
+
+def test_a_tip_that_lands_grips_only_if_it_can_push():
+    """At 45 degrees it must pull, to stop a slip of over 5/3 of its fall. That slip was then lost with no impulse."""
+    run = lw.simulate(thrown_rod(1.6), at=[0.1001])
+    assert run["rod.omega"] == approx(-(1.6 + 1) / 2 / (2 / 3))  # its angular momentum about the tip is kept
+    with pytest.raises(lw.AnalysisError, match=r"0\.1 s, the contact tip has no consistent motion: gripping"):
+        lw.simulate(thrown_rod(1.7), duration=0.2)
+
+
+def test_a_cylinder_that_a_blow_tips_onto_an_end_is_refused():
+    """The blow lifts it if it stays level. Let go, it turns about its heavy side, which sinks its middle."""
+    model = lw.Model.from_toml("""
+        points = { C = [0, 0, 0.1], E = [2, 0, 0.1] }
+        bodies.roll = { points = ["C", "E"], mass = 1, center = [1, 0, 0.1], inertia = [0.1, 0.1, 0.1] }
+        stops.end = { on = "E.z + E.x", min = 2 }
+        start = { "C.vx" = -1, "C.vy" = 0, "roll.wx" = "0 rad/s", "roll.wz" = "0 rad/s" }
+
+        [joints.floor]
+        type = "contact"
+        bodies = ["ground", "roll"]
+        through = [0, 0, 0]
+        normal = [0, 0, 1]
+        at = "C"
+        shape = "cylinder"
+        radius = 0.1
+        axis2 = [1, 0, 0]
+    """)
+    with pytest.raises(lw.AnalysisError, match="floor has no consistent motion: kept level"):
+        lw.simulate(model, duration=0.2)
+
+
+GEARS = """
+    points = { O = [0, 0], W = [3, 0] }
+    bodies.ground.points = ["O", "W"]
+    bodies.pinion = { points = ["O"], mass = 1, center = "O", inertia = 1 }
+    bodies.wheel = { points = ["W"], mass = 1, center = "W", inertia = 3 }
+    joints.bearing = { type = "revolute", bodies = ["ground", "wheel"], at = "W", friction = 0.2, radius = 0.5 }
+    joints.mesh = { type = "gear", bodies = ["pinion", "wheel"], centers = ["O", "W"], teeth = [20, 40] }
+"""
+ALONG_TEETH = 1 / math.cos(math.radians(20))  # their force, for each unit of its part along the pitch circle
+
+
+def test_the_radial_force_of_gears_has_an_impulse_and_so_has_its_friction():
+    more = """
+        stops.end = { on = "wheel.angle", max = "0.1 rad", restitution = 0.5 }
+        start."wheel.omega" = "1 rad/s"
+    """
+    run = lw.simulate(lw.Model.from_toml(GEARS + more), duration=0.11)
+    speed = 1.5  # the change in the wheel's, which is half that in the pinion's
+    teeth = 2 * speed
+    assert abs(impacts(run)[0]["impulse"]) == approx(3 * speed + 2 * teeth + 0.1 * teeth * ALONG_TEETH)
+    assert run.summary["bearing.f"]["impulse"] == approx(teeth * ALONG_TEETH)
+
+
+def test_the_radial_force_of_gears_helps_a_bearing_to_hold():
+    more = """
+        loads.drive = { body = "pinion", torque = 10 }
+        loads.brake = { body = "wheel", torque = "20 + t" }
+    """
+    run = lw.simulate(lw.Model.from_toml(GEARS + more), duration=2)
+    assert [(event["kind"], event["at"]) for event in run.events] == [("slip", approx(0.1 * 10 * ALONG_TEETH))]
+
+
+@pytest.mark.parametrize("side", [0, 300])
+def test_the_last_bounce_in_a_joints_play_goes_by_its_own_height(side):
+    """It went by the largest acceleration of anything. A bounce rises to a quarter of the last, and 4^-7 < 1e-4."""
+    model = lw.Model.from_toml(f"""
+        gravity = [0, -10]
+        points = {{ O = [0, 0], P = [1, 0] }}
+        bodies.ground.points = ["O"]
+        bodies.disk = {{ points = ["O"], mass = 1, center = "O", inertia = 1 }}
+        bodies.other = {{ points = ["P"], mass = 1 }}
+        joints.pin = {{ type = "revolute", bodies = ["ground", "disk"], at = "O", clearance = 0.01, restitution = 0.5 }}
+        loads.push = {{ at = "P", force = [{side}, 0] }}
+    """)
+    assert len(impacts(lw.simulate(model, duration=0.2))) == 7
+
+
+def test_a_slider_that_a_wall_sends_to_infinity_is_said_to_go_there():
+    """Its distance from the pivot is 1/cos(t)."""
+    model = lw.Model.from_toml("""
+        points = { O = [0, 0], P = [1, 0] }
+        bodies = { ground.points = ["O"], arm.points = ["O"], slider.points = ["P"] }
+        joints.rail = { type = "prismatic", bodies = ["arm", "slider"], through = "O", axis = [1, 0], at = "P" }
+        joints.wall = { type = "contact", bodies = ["ground", "slider"], through = [1, 0], normal = [1, 0], at = "P" }
+        drives.motor = { on = "arm.angle", speed = "1 rad/s" }
+    """)
+    with pytest.raises(lw.AnalysisError, match=r"t = 1\.57079.* would run off to infinity"):
+        lw.simulate(model, duration=2)
+
+
+def test_drives_that_leave_a_point_no_room_beside_a_wall_jam_it_there():
+    """It must stay within 2 - t of the origin, and the wall is at 1. There the wall was let go, and it sank in."""
+    model = lw.Model.from_toml("""
+        points = { O = [0, 0], P = [1, 1.7320508075688772] }
+        bodies = { ground.points = ["O"], bead = { points = ["P"], mass = 1 } }
+        joints.wall = { type = "contact", bodies = ["ground", "bead"], through = [1, 0], normal = [1, 0], at = "P" }
+        drives.winch = { on = "distance(O, P)", speed = "-1 m/s" }
+    """)
+    with pytest.raises(lw.AnalysisError, match=r"t = 1 s, the drive winch pushes wall into a limit position"):
+        lw.simulate(model, duration=1.5)
