@@ -4,7 +4,6 @@ import shlex
 
 import pytest
 
-from linkwright import examples
 from linkwright.cli import commands
 from linkwright.cli.help import EXAMPLES, JOBS
 
@@ -26,9 +25,6 @@ def test_a_command_ends_its_help_with_its_example(name, cli):
 @pytest.mark.slow
 @pytest.mark.parametrize("name", sorted(EXAMPLES.keys() - NEED_MORE))
 def test_the_example_runs(name, cli):
-    _, *arguments = shlex.split(EXAMPLES[name])
-    if (stem := arguments[1].removesuffix(".toml")) != arguments[1]:
-        assert stem in examples.paths()
-        cli("examples", stem)
-    outcome = cli(*arguments)
-    assert outcome.status == 0, outcome.err
+    for line in cli(name, "--help").out.partition("Example:")[2].strip().splitlines():
+        outcome = cli(*shlex.split(line)[1:])
+        assert outcome.status == 0, outcome.err

@@ -56,5 +56,6 @@ class ByJob(TyperGroup):
 
 
 def epilog(name: str) -> str:
-    """The backspace keeps the example on one line."""
-    return f"\b\nExample:\n{EXAMPLES[name]}"
+    """The example, after the command that copies out its model. The backspace keeps those lines as they are."""
+    model, ending, _ = EXAMPLES[name].split()[2].partition(".toml")
+    return "\b\nExample:\n" + f"linkwright examples {model}\n" * bool(ending) + EXAMPLES[name]

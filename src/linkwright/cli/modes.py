@@ -30,7 +30,7 @@ def linearize(
         list[str] | None, typer.Option("--frequency", metavar="HZ", help="Give the response at it. Repeatable.")
     ] = None,
     about: Annotated[
-        str | None, typer.Option(metavar="start", help="Hold the state under start, in place of the pose of modes.")
+        str | None, typer.Option(metavar="start", help="About the start pose, and not the nearest equilibrium.")
     ] = None,
     trim: Annotated[
         list[str] | None,

@@ -183,7 +183,7 @@ def export(
     file: File,
     output: Annotated[
         Path | None,
-        typer.Option("--output", "-o", metavar="PATH", help="A .dxf, .svg, .csv for a cam, or .xml for MJCF."),
+        typer.Option("--output", "-o", metavar="PATH", help="A .dxf, .svg, .urdf, .xml for MJCF, or .csv for a cam."),
     ] = None,
     format: Annotated[
         Text, typer.Option(metavar="NAME", help="dxf, svg, csv, mjcf or urdf; by default the output's ending.")
