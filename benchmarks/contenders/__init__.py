@@ -1,4 +1,9 @@
-"""Linkwright and its peers. Each module has `load(problem)`, which builds its model and returns an `Entry`."""
+"""Linkwright and its peers. Each module has `load(problem)`, which builds its model and returns an `Entry`.
+
+What is tuned for each problem: for Pinocchio and SymPy, DOP853 or LSODA, the tolerance, the Baumgarte gain and the
+proximal term; for MuJoCo, RK4's step and the constraints' time constant; for Exudyn, absolute coordinates or its
+tree, the integrator and the linear solver. pylinkage has nothing to tune.
+"""
 
 from collections.abc import Callable
 from typing import Any, NamedTuple

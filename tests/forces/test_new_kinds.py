@@ -73,8 +73,7 @@ def found(tmp_path_factory):
     folder = tmp_path_factory.mktemp("extended")
     package = shutil.copytree(Path(lw.__file__).parent, folder / "linkwright")
     (package / "forces" / "cables.py").write_text(block("python", "KINDS = (Cable,)"), encoding="utf-8")
-    (package / "forces" / "drags.py").write_text(block("python", "KINDS = (Drag,)"), encoding="utf-8")
-    (package / "forces" / "magnets.py").write_text(block("python", "KINDS = (Magnet,)"), encoding="utf-8")
+    shutil.copytree(Path(__file__).with_name("new_kinds"), package / "forces", dirs_exist_ok=True)
     (folder / "hanging.toml").write_text(block("toml", "[cables.rope]"), encoding="utf-8")
     environment = os.environ | {"PYTHONPATH": str(folder)}
     done = subprocess.run(

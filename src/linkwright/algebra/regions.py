@@ -1,6 +1,6 @@
 """The distance between flat regions, or between line segments in space, at many poses at once.
 
-Points in the plane are complex numbers, x + iy. The method is in docs/design/parts.md.
+Points in the plane are complex numbers, x + iy.
 """
 
 import math

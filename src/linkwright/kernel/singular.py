@@ -1,6 +1,9 @@
-"""Watching for singular poses along a step: the rule of the manual's architecture page.
+"""Watching for singular poses along a step. docs/inside/methods.md says why simpler rules fail.
 
-mu(s) is the dominant eigenvalue of (J(s) - J(0)) J(0)^+, and J is singular where mu = -1.
+mu(s) is the dominant eigenvalue of (J(s) - J(0)) J(0)^+, found by power iteration with the step's own factors. J is
+singular where mu = -1, so a step is shortened until |mu| is well below 1. If mu is real and negative, the place
+where it reaches -1 is found. That is a change point if the series holds beyond it and the loops close there to
+rounding. The step then goes right across it, and overrules the error test.
 """
 
 import math

@@ -1,4 +1,8 @@
-"""What a mechanism misses by so little that its rounding could be the cause."""
+"""What a mechanism misses by so little that its rounding could be the cause.
+
+Where J has redundant rows, the loops must close at several poses of each route. There may be a change point where
+the product of J's singular values dips, or where a step reverses one of them.
+"""
 
 from collections.abc import Iterator
 from typing import NamedTuple

@@ -1,4 +1,8 @@
-"""How finely the columns of a table were typed or saved, and how far its points scatter."""
+"""How finely the columns of a table were typed or saved, and how far its points scatter.
+
+Rounding to a step q adds an error whose variance is q^2/12. A rounded x is made evenly spaced, or else its error
+times the slope is added to that of y.
+"""
 
 import math
 from decimal import Decimal

@@ -2,6 +2,9 @@
 
 The second difference of any three points is a mean of the law's second derivative. Less what their errors can add, it
 is a bound that the law's peak must reach, whatever the fit has made of them.
+
+The gap from the highest such bound to the curve's peak is how far that may be too high. That it may be as much too
+low is only an estimate.
 """
 
 import numpy as np

@@ -1,4 +1,10 @@
-"""A trial's question, put to a block of designs. `route_for` says whether that can be done at all."""
+"""A trial's question, put to a block of designs. `route_for` says whether that can be done at all.
+
+It cannot if the designs are simulated or settled, or have no drive, or if the stroke runs from limit to limit or ends
+with another drive's range. Nor can it if a measure reads a clearance, a deflection, an impulse, an order, a lift-off, a
+life, the rate of a speed or a force, or forces where redundant constraints meet friction or a stiffness. Nor if a
+parameter moves a point of a curve, changes an angle of a cam's law, or shapes a cam for a whole linkage.
+"""
 
 import math
 from collections.abc import Sequence

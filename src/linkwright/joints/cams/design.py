@@ -1,4 +1,8 @@
-"""Designs a profile from a law: the follower is moved as the law says, and seen from the turning cam."""
+"""Designs a profile from a law: the follower is moved as the law says, and seen from the turning cam.
+
+Seen so, a roller's centre traces the pitch curve, and a flat face has an envelope. The curve holds numbers that were
+found from its parameters, so a change in those reads the model again, and derivatives by them are differences.
+"""
 
 import math
 from typing import NamedTuple

@@ -1,4 +1,8 @@
-"""Whether a follower fits its profile: on which side it is, where it starts, and whether it can touch everywhere."""
+"""Whether a follower fits its profile: on which side it is, where it starts, and whether it can touch everywhere.
+
+Undercut is looked for wherever the profile bends most, and on both sides of each break. A neck is found with a
+slightly larger roller, and then measured on the curve itself.
+"""
 
 import math
 

@@ -1,4 +1,9 @@
-"""The cam joint. An unknown of its own finds the place on the profile, so the force acts where the two really touch."""
+"""The cam joint. An unknown of its own finds the place on the profile, so the force acts where the two really touch.
+
+It has two rows. The first is the gap along the profile's normal. The second keeps the roller's centre on that
+normal, or a flat face at right angles to it. The gap does not change with the place there, so the second row carries
+no force, and stays on while the follower is in flight.
+"""
 
 from collections.abc import Mapping, Sequence
 from typing import ClassVar, Self

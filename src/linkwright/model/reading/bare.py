@@ -1,4 +1,8 @@
-"""Finds the dimension of each parameter that is typed without a unit, from the places where it is used."""
+"""Finds the dimension of each parameter that is typed without a unit, from the places where it is used.
+
+Each use gives an equation for the dimensions. A parameter stays a pure number if they leave it open, as in length =
+"s*b", or if they disagree, as in length = "z" with teeth = ["z", 40].
+"""
 
 import math
 from collections import defaultdict, deque

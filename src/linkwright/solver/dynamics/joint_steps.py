@@ -2,6 +2,10 @@
 
 Steps in basic coordinates take over before each event, and for good at any other trouble. So every decision and every
 message is theirs.
+
+A run in which nothing can switch is in joint coordinates from its start. Any other begins in basic ones, and changes
+over if enough steps are left. They are never used if the model is planar, if a force depends on the load in a
+carrying joint, or if the tree would keep over half of the unknowns.
 """
 
 from collections.abc import Iterator

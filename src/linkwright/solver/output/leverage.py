@@ -2,6 +2,8 @@
 
 With X the motions that move one drive each, and R the motors' rates in those motions, the motors have control while R
 is regular. The columns of X R^-1 then move one motor each.
+
+The steps use the drives' own forces, which stay finite where the motors lose control.
 """
 
 import numpy as np

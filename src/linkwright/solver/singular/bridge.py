@@ -2,6 +2,9 @@
 
 Where branches cross, the gradients allow the motions of them all, so whatever is solved with them loses its digits.
 Yet it is smooth along each branch. So it is solved at the bridge's piers, which stand clear, and read off in between.
+
+The piers keep their coordinates in one fixed tangent plane, so they vary smoothly however many freedoms there are.
+The span is halved until a polynomial fits them. If the pose in the middle then fails to close, there is no bridge.
 """
 
 from collections.abc import Iterator

@@ -1,4 +1,9 @@
-"""Whether straight bodies and their pins hold: inner forces, stress and buckling, as expressions in the state."""
+"""Whether straight bodies and their pins hold: inner forces, stress and buckling, as expressions in the state.
+
+Each force is traced to a station on the body's line. A station may move, as a pin in a slot does, so they are sorted
+by comparisons within the expression. The greatest value is an expression too, so that summaries, events and
+derivatives treat it as any other force. Nothing is built until such a quantity is read.
+"""
 
 import math
 from collections.abc import Iterator

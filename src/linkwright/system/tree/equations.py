@@ -1,4 +1,8 @@
-"""The equations of motion in joint coordinates, from the same forces as those in basic coordinates."""
+"""The equations of motion in joint coordinates, from the same forces as those in basic coordinates.
+
+A hinge turns two of a body's axes, u and v, about the third, a. With G the force on each axis, its equation is a .
+sum(u x G_u + v x G_v) = the applied torque, where the sum is over that hinge and all beyond it.
+"""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
