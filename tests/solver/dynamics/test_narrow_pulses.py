@@ -16,6 +16,8 @@ PULSES = {
     "1/cosh(5000*(t-3.3))^2": 2 / 5000,
     "cosh(5000*(t-3.3))^-3": math.pi / 10000,
     "4/((1+exp(3000*(t-3.3)))*(1+exp(-3000*(t-3.3))))": 4 / 3000,
+    "4*sinh(3000*(t-3.3))^2/cosh(3000*(t-3.3))^4": 8 / 9000,
+    "24*exp(3000*(t-3.3))/(2+3*exp(3000*(t-3.3)))^2": 24 / 18000,
     "1/exp((10000*(t-3.3))^2)": 1e-4 * math.sqrt(math.pi),
     "exp(-(10000*(t-3.3))^2)": 1e-4 * math.sqrt(math.pi),
 }
@@ -48,6 +50,24 @@ def test_a_motion_may_be_a_step_whose_exponential_is_beyond_any_float():
     assert found["crank.omega"]["max_at"] == pytest.approx(3.3 + math.log(1.5) / 1000)
 
 
+@pytest.mark.parametrize("friction", [{}, {"friction": 0.1}])
+@pytest.mark.parametrize("formula", ["log(1 + exp(1000*t))/1000", "sqrt(1 - t/1[s])"])
+def test_a_formula_that_loses_its_value_is_named(formula, friction):
+    rail = {"type": "prismatic", "bodies": ["ground", "block"], "through": "O", "axis": [1, 0], "at": "P"} | friction
+    keys = {
+        "gravity": [0, -10],
+        "points": {"O": [0, 0], "P": [0, 0]},
+        "bodies": {"ground": {"points": ["O"]}, "block": {"points": ["P"], "mass": 1}},
+        "joints": {"rail": rail},
+        "loads": {"push": {"on": "rail.travel", "effort": f"5[N]*{formula}"}},
+    }
+    with pytest.raises(lw.AnalysisError, match="the formula of push has no value") as refused:
+        lw.simulate(lw.Model(**keys, start={"P.vx": 3}), duration=2)
+    assert refused.value.key == "loads.push"
+    driven = lw.sweep(lw.Model(**keys, drives={"ram": {"on": "rail.travel", "speed": 1, "range": [0, 2]}}), steps=2)
+    assert "the formula of push has no value" in driven.undetermined_among(["ram.effort"])["reason"]
+
+
 def test_a_bead_crosses_a_narrow_hill_of_force():
     """The force does 4 J of work against it, out of 9."""
     bead = {"points": {"P": [0, 0]}, "bodies": {"bead": {"points": ["P"], "mass": 2}}, "start": {"P.vx": 3}}
@@ -55,7 +75,7 @@ def test_a_bead_crosses_a_narrow_hill_of_force():
     assert lw.simulate(model, at=[5])["P.vx"][0] == pytest.approx(math.sqrt(5))
 
 
-@pytest.mark.parametrize("motion", ["sinh(300*(t-3.3))/cosh(300*(t-3.3))^3", "sqrt(t/1[s] - 1)"])
+@pytest.mark.parametrize("motion", ["sinh(300*(t-3.3))/cosh(301*(t-3.3))^3", "sqrt(t/1[s] - 1)"])
 def test_a_motion_with_no_value_at_the_start_is_refused(motion):
     with pytest.raises(lw.AnalysisError, match="turn: its motion has no value at t = 0"):
         lw.sweep(lw.Model(**CRANK, drives={"turn": {"on": "crank.angle", "motion": f"1[rad]*{motion}"}}))

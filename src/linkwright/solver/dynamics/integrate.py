@@ -23,7 +23,7 @@ from linkwright.solver.dynamics.share_audit import determined
 from linkwright.solver.dynamics.transitions import Transitions, no_consistent_friction
 from linkwright.solver.kinematics.continuation import crossed
 from linkwright.solver.kinematics.idle_spins import cannot_hold, faint_torque
-from linkwright.solver.output.undetermined import undetermined_forces
+from linkwright.solver.output.undetermined import failing_formula, undetermined_forces
 from linkwright.solver.singular.bridge import Bridge
 from linkwright.solver.singular.dead_centre import first_step, just_after
 from linkwright.solver.singular.departure import FLAT
@@ -42,6 +42,8 @@ _AFTER_OTHERS = 64  # steps after implicit or joint ones: enough to make a switc
 _TOO_SLOW = -2  # a status beside the stepper's
 _HOPELESS = 1e9  # steps still to take
 _LEAST_LONGEST_STEP = 1e-3  # in seconds: hops are shares of the longest step, so even a run of no length needs one
+_JUST_AHEAD = 1e-6  # of the time so far
+_NEAR_OVERFLOW = 1e100  # the terms of its series, or of a power of it, may then be beyond any float
 _RUN_AWAY = 1e6  # in sizes of the mechanism: a pose further off says nothing of why the run failed
 
 
@@ -231,6 +233,12 @@ def _failure(started: InitialState, stepper: Stepper, status: int, rows: Flags) 
         return AnalysisError(
             f"{when}, {no_consistent_contact(system, stepper.failed.part)}.", key=key_of([stepper.failed.part.name])
         )
+    ahead = state.copy()  # a step falls just short of where a formula has no value
+    ahead[system.Q] += _JUST_AHEAD * stepper.clock * state[system.V]
+    ahead[system.T] *= 1 + _JUST_AHEAD
+    failing = failing_formula(system, lambda formulas: workspace.evaluate(formulas, ahead), _NEAR_OVERFLOW)
+    if failing and abs(state[system.Q]).max() < _RUN_AWAY:
+        return AnalysisError(f"{when}, {failing[1]}", key=key_of(failing[:1]))
     rubbing = [friction.name for friction in system.forces.frictions if not friction.is_sign]
     if (
         rubbing
