@@ -36,6 +36,8 @@ _LOOSEST = 1e-9  # a looser tolerance is slower, since its long steps start from
 _SMALL_MOVE = 1e-2  # in sizes of the mechanism: a step that moves less is held to the tolerance of one that moves this
 _SETTLED = 0.1  # of the error allowed: a sweep that changes less is the last
 _FOR_GUARDS = 1e-12  # the tolerance of sweeps where there are guards, since a stiff force magnifies what they leave
+_GUARD_ERROR = 1e-7  # of its size: how well a guard must be fitted for no failure to hide between the stages
+_GUARD_ERROR_AT_ZERO = 1e-9  # the same for a guard that stays near zero
 _MOST_SWEEPS = 80  # a dozen is usual, and an undamped vibration a few times faster than the step takes 60
 _PATIENCE = STAGES + 3  # sweeps without progress; the change may grow for STAGES of them before it collapses
 _STALE_MOVE = 1e-5  # in sizes of the mechanism: a stage that has moved further gets a new matrix
@@ -58,15 +60,27 @@ def allowed_error(flow: Flow, stages: Stages, h: float) -> float:
     return max(_tolerance(flow) * speed, stages.state[k.NOISE] / h)
 
 
+@inlined
+def allowed_in_guard(size: float) -> float:
+    return _GUARD_ERROR * size + _GUARD_ERROR_AT_ZERO
+
+
 @entry
-def note_watched(flow: Flow, stages: Stages, node: int) -> None:
-    """Keep the present values of the guards and of the arguments of exp. Node 0 is the step's start."""
+def note_watched(flow: Flow, stages: Stages, node: int) -> float:
+    """Keep the present values of the guards and of the arguments of exp. Node 0 is the step's start.
+
+    Returns the most that a guard has changed at that node, over the error that it is allowed.
+    """
     W, guards = flow.series, flow.guards
+    change = 0.0
     for i in range(len(guards)):
         value = flow.constants[guards[i, k.FACTOR]] * W[guards[i, k.SLOT], 0]
-        stages.watched[node, i] = math.copysign(_HUGE_GUARD, value) if abs(value) > _HUGE_GUARD else value
+        value = math.copysign(_HUGE_GUARD, value) if abs(value) > _HUGE_GUARD else value
+        change = max(change, abs(value - stages.watched[node, i]) / allowed_in_guard(abs(value)))
+        stages.watched[node, i] = value
     for i in range(len(flow.exp_arguments)):
         stages.watched[node, len(guards) + i] = W[flow.exp_arguments[i], 0]
+    return change
 
 
 @inlined
@@ -192,13 +206,13 @@ def collocate(flow: Flow, stages: Stages, rank: int, h: float) -> float:
                 stages.swept[0, i, j], stages.swept[1, i, j] = stages.unknowns[i, j], stages.velocities[i, j]
         for angle in range(options[k.CLOCK] + 1, options[k.CARRIED] + 1):
             W[angle, 0] = stages.start[angle, 0]
-        change = TINY
+        change, of_guards = TINY, 0.0  # a guard on a tiny slip needs more digits than the velocities do
         for i in range(STAGES):
             A, weight = _stage_matrix(stages, i), h * _LOWER[i, i]
             moved = _load_stage(flow, stages, i, h)
             for stage in range(-k.IN_TIME, 1):
                 recur(flow.predict, flow.terms, flow.constants, W, stage)
-            note_watched(flow, stages, i + 1)
+            of_guards = max(of_guards, note_watched(flow, stages, i + 1))
             if sweep % (2 * _PATIENCE) == 0 or moved > _STALE_MOVE:
                 found = _linearise_stage(flow, stages, A, i, weight)
                 if found != rank:
@@ -210,6 +224,6 @@ def collocate(flow: Flow, stages: Stages, rank: int, h: float) -> float:
         waited = 0 if change < least else waited + 1
         least = min(least, change)
         settled = sweep > 0 and change < _SETTLED * strictness * allowed_error(flow, stages, h)
-        if settled or waited > _PATIENCE:
+        if (settled and of_guards < 1) or waited > _PATIENCE:
             break
     return change

@@ -8,7 +8,7 @@ import math
 import numpy as np
 
 from linkwright.kernel import layout as k
-from linkwright.kernel.collocation import NODES, allowed_error, collocate, note_watched
+from linkwright.kernel.collocation import NODES, allowed_error, allowed_in_guard, collocate, note_watched
 from linkwright.kernel.guards import first_crossing
 from linkwright.kernel.jit import entry, inlined, inner
 from linkwright.kernel.layout import STAGES, Floats, Floats2D, Floats3D, Flow, Matrix, Stages, Tape
@@ -18,8 +18,6 @@ from linkwright.kernel.stepping import keep_step, move_along
 _THROUGH = np.linalg.inv(np.vander(np.append(0.0, NODES), increasing=True))  # from the start and stages to coefficients
 _RIPPLE = 2.0 / 4.0**STAGES  # the size of a polynomial's highest Chebyshev term, for each unit of its highest power
 _UNSETTLED = 10  # times the error allowed: what sweeps that have stalled at rounding may still change
-_GUARD_ERROR = 1e-7  # of its size: how well a guard must be fitted for no failure to hide between the stages
-_GUARD_ERROR_AT_ZERO = 1e-9  # the same for a guard that stays near zero
 _GUARD_ROUNDING = 1e-11  # of its size: a guard that dips less below zero has not failed
 _LEAST_ERROR = 1e-30  # keeps an exact step from dividing by zero
 _COST = 8  # of trying a step, in series steps
@@ -63,7 +61,7 @@ def _error(flow: Flow, stages: Stages, h: float, change: float) -> float:
         low, high = _extent(watched, i)
         if i < len(flow.guards):
             ripple = _fit(watched[1:], i, watched[0, i], stages.fit)
-            error = max(error, ripple / (_GUARD_ERROR * max(-low, high) + _GUARD_ERROR_AT_ZERO))
+            error = max(error, ripple / allowed_in_guard(max(-low, high)))
         else:
             error = max(error, ((high - low) / (3 + 0.5 * abs(watched[0, i]))) ** STAGES)
     return error if change < math.inf else math.inf

@@ -12,6 +12,7 @@ from scipy.integrate import solve_ivp
 from scipy.optimize import minimize
 
 import linkwright as lw
+from linkwright.solver.dynamics.integrate import Run
 
 G, MASS, MU, INERTIA = 9.81, 10, 0.3, 0.2
 LIMIT = MU * MASS * G
@@ -247,9 +248,13 @@ def test_the_work_of_friction_is_known_while_the_slip_is_finding_its_direction()
 
 
 @pytest.mark.slow
-def test_it_breaks_away_under_a_push_that_takes_most_of_an_hour_to_grow():
+def test_it_breaks_away_under_a_push_that_takes_most_of_an_hour_to_grow(monkeypatch):
+    """Its tiny slip swerves in 1e-8 s, so it needs implicit steps, and those must settle the guards on that slip."""
+    chunks, checked = [], Run.checked
+    monkeypatch.setattr(Run, "checked", lambda run, steps, status: chunks.append(steps) or checked(run, steps, status))
     run = lw.simulate(box(FOUR, push("0.01*t")), at=[3000])
     assert run["G.x"] == approx(0.001 * (3000 - 100 * LIMIT) ** 3 / 6)
+    assert 0 < sum(len(steps.table) for steps in chunks) < 5000
 
 
 @pytest.mark.slow
