@@ -11,7 +11,7 @@ import pytest
 
 import linkwright as lw
 from linkwright.analyses.simulate import RunStopped
-from linkwright.solver.output import sampling
+from linkwright.solver.output import balances, sampling
 from linkwright.solver.trajectory import Trajectory
 from linkwright.system.compile import flows
 
@@ -59,10 +59,42 @@ def test_wrong_forces_are_refused_with_their_place(route, monkeypatch):
 
 @pytest.mark.parametrize("route", ROUTES)
 def test_wrong_poses_are_refused(route, monkeypatch):
-    result, states = ROUTES[route](), Trajectory.states
+    states = Trajectory.states
     monkeypatch.setattr(Trajectory, "states", lambda *arguments: 1.001 * states(*arguments))
     with pytest.raises(lw.AnalysisError, match="constraints of crank"):
-        result["A.x"]
+        ROUTES[route]()
+
+
+def test_every_step_of_a_long_sweep_is_checked(monkeypatch):
+    states = Trajectory.states
+    monkeypatch.setattr(Trajectory, "states", lambda own, step, s: (1 + 0.001 * (step == 101)) * states(own, step, s))
+    with pytest.raises(lw.AnalysisError, match="constraints of crank"):
+        lw.sweep(lw.Model.from_toml(CRANK + DRIVEN["static"]), start=0, stop=500, steps=1)
+
+
+def bump(u):
+    """It is so flat from afar that a series gives no warning of it."""
+    return f"0.1[m]*(1 - (1 - ((1 + cos({u}))/2)^15))^15"
+
+
+SLIDER = 'points.P = [0, 0]\nbodies.b = { points = ["P"], mass = 1, inertia = 1 }\nconstraints.level = "b.angle = 0"\n'
+BY_LAW = f'constraints.c = "P.x = 0"\ndrives.d = {{ on = "P.y", motion = "{bump("t*1[rad/s] - 3[rad]")}" }}'
+ON_TRACK = f'constraints.c = "P.y = {bump("P.x*1[rad/m] - 3[rad]")}"\ndrives.d = {{ on = "P.x", speed = 1 }}'
+BUMPS = {
+    "a sweep along a track": lambda: lw.sweep(lw.Model.from_toml(SLIDER + ON_TRACK), start=0, stop=4, steps=40),
+    "a sweep by a law": lambda: lw.sweep(lw.Model.from_toml(SLIDER + BY_LAW), start="0 s", stop="4 s", steps=40),
+    "a run along a track": lambda: lw.simulate(lw.Model.from_toml(SLIDER + ON_TRACK), duration=4, steps=40),
+    "a run by a law": lambda: lw.simulate(lw.Model.from_toml(SLIDER + BY_LAW), duration=4, steps=40),
+}
+
+
+@pytest.mark.parametrize("route", BUMPS)
+def test_a_bump_that_a_step_passes_over_is_repaired_or_refused(route, monkeypatch):
+    heights = 0.1 * np.cos(np.linspace(-3, 1, 41) / 2) ** 450
+    assert BUMPS[route]()["P.y"] == pytest.approx(heights, abs=1e-10)
+    monkeypatch.setattr(balances, "_REPAIRS", 0)
+    with pytest.raises(lw.AnalysisError, match=r"own check.*constraints of [cd] do not hold"):
+        BUMPS[route]()
 
 
 @pytest.mark.parametrize("route", ["at a speed", "static", "by a law"])
@@ -89,9 +121,25 @@ def test_a_run_that_steps_over_a_pulse_is_made_again(formulation, monkeypatch):
     assert run["crank.omega"][0] == pytest.approx(4, rel=1e-5) and run.accuracy["energy"] < 1e-6
 
 
+def test_a_pulse_before_the_first_row_is_not_passed_over(monkeypatch):
+    monkeypatch.setattr(flows, "flat_arguments", lambda rows: [])
+    assert lw.simulate(kicked(400_000), start=4, duration=5)["crank.omega"] == pytest.approx([4] * 501, rel=1e-5)
+
+
+def test_a_damper_whose_work_is_miscounted_is_refused(monkeypatch):
+    from linkwright.system import virtual_work
+
+    power = virtual_work._power
+    monkeypatch.setattr(virtual_work, "_power", lambda forces: 1.01 * power(forces))
+    damped = 'springs.k = { on = "crank.angle", stiffness = 1, free = "0 rad", damping = 0.2 }\nstart."crank.omega" = "5 rad/s"'
+    monkeypatch.setattr(balances, "_REPAIRS", 0)
+    with pytest.raises(RunStopped, match="that no work accounts for"):
+        lw.simulate(lw.Model.from_toml(CRANK + damped), duration=1)
+
+
 def test_a_run_that_cannot_be_repaired_is_refused_and_keeps_the_rows_before(monkeypatch):
     monkeypatch.setattr(flows, "flat_arguments", lambda rows: [])
-    monkeypatch.setattr(sys.modules[RunStopped.__module__], "_REPAIRS", 0)
+    monkeypatch.setattr(balances, "_REPAIRS", 0)
     with pytest.raises(RunStopped, match=r"own check.*at t = [34]\.\d+ s, the energy changes by 1 J") as stopped:
         lw.simulate(kicked(4_000_000), duration=5)
     assert stopped.value.exit_status == 1 and 2 < stopped.value.motion["t"].max() < 3.3

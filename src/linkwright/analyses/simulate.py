@@ -3,7 +3,6 @@
 M q'' + J^T lambda = Q(q, q', t),    g(q, t) = 0,    A(q) q' + b(q, t) = 0
 """
 
-import math
 import signal
 import threading
 from collections.abc import Callable, Iterator, Sequence
@@ -23,10 +22,10 @@ from linkwright.results.motion import Abscissa, Event, Motion
 from linkwright.solver.dynamics.initial_state import InitialState, initial_state
 from linkwright.solver.dynamics.integrate import integrate
 from linkwright.solver.output.accuracy import Audit
-from linkwright.solver.output.balances import Balances
+from linkwright.solver.output.balances import TIGHTEST, Balances, Care, Stretch
 from linkwright.solver.output.crossings import NamedEvents
 from linkwright.solver.output.events import FoundEvents
-from linkwright.solver.output.record import Record, Samples, Stretch, evenly, listed, row_count
+from linkwright.solver.output.record import Record, Samples, evenly, listed, row_count
 from linkwright.solver.output.summary import Summary
 from linkwright.solver.trajectory import Trajectory
 from linkwright.solver.workspace import Workspace
@@ -35,10 +34,7 @@ from linkwright.system.states import refuse_sampled
 Value = float | str
 Method = Callable[..., Iterator[Trajectory]]  # with the arguments of `integrate`
 _KEPT_CELLS = 500_000
-_TIGHTEST, _LOOSEST = 1e-16, 1e-3  # tolerances: a tighter one is below rounding, and a looser one can miss events
-_REPAIRS = 2  # how often a run that fails its check is made again, with more care
-_TIGHTER, _SHORTER = 1e-2, 1 / 32  # then: its tolerance, and its longest step beside the one that failed
-_MOST_SHORT_STEPS = 20_000  # a repair cuts the run into no more than these
+_LOOSEST = 1e-3  # a looser tolerance can miss events
 _AT_END = 1 - 2 * CLOCK_ROUNDING  # of the duration: the stepper stops within the clock's rounding of it
 
 
@@ -104,7 +100,7 @@ def simulate(
 
 
 def check_tolerance(tolerance: object) -> None:
-    if isinstance(tolerance, bool) or not isinstance(tolerance, int | float) or not _TIGHTEST <= tolerance <= _LOOSEST:
+    if isinstance(tolerance, bool) or not isinstance(tolerance, int | float) or not TIGHTEST <= tolerance <= _LOOSEST:
         raise ModelError(f"tolerance must be between 1e-16 and 1e-3, not {tolerance!r}.")
 
 
@@ -143,20 +139,19 @@ def run_in_time(
     if times.min() < 0:
         raise ModelError(f"A run starts at t = 0, so it has no row at {times.min():g} s.")
     started = started or initial_state(model, only, from_dead_centre=not model.mechanism.sampled)
-    longest = math.inf
-    for repairs_left in range(_REPAIRS, -1, -1):
-        trajectories = partial(method, started, end, tolerance, longest=longest)
-        run = _Run(started.workspace, times, since, end, trajectories, summarise, is_sweep=bool(only))
+    care = Care(tolerance)
+    while True:
+        trajectories = partial(method, started, end, care.tolerance, longest=care.longest)
+        run = _Run(started.workspace, times, since, end, trajectories, summarise, swept=only)
         try:
             run.go(progress)
             break
         except AnalysisError as error:
-            if not (repairs_left and run.audit and (failure := run.audit.failure)):
+            if (more := care.after(run.check.failure, end)) is None:
                 stopped = RunStopped.like(error)
                 stopped.motion = run.motion(static) if run.rows else None
                 raise stopped from None
-            tolerance = max(_TIGHTER * tolerance, _TIGHTEST)
-            longest = max(_SHORTER * failure.length, end / _MOST_SHORT_STEPS)
+            care = more
     motion = run.motion(static)
     run.record.check_tables()
     motion.assumptions += started.assumed
@@ -166,7 +161,7 @@ def run_in_time(
 
 def motion_of(trajectories: Sequence[Trajectory], times: Floats) -> Motion:
     """The judged result of steps that have been taken already. No event ends it."""
-    run = _Run(trajectories[0].workspace, times, 0.0, float(times[-1]), partial(iter, trajectories), None, False)
+    run = _Run(trajectories[0].workspace, times, 0.0, float(times[-1]), partial(iter, trajectories))
     run.stops = False
     run.go(None)
     motion = run.motion(static=False)
@@ -200,12 +195,14 @@ class _Run:
         since: float,
         end: float,
         trajectories: Callable[[], Iterator[Trajectory]],
-        summarise: Sequence[str] | None,
-        is_sweep: bool,
+        summarise: Sequence[str] | None = None,
+        swept: tuple[str, ...] | None = None,
     ) -> None:
+        """A sweep names the drives that are `swept`."""
         self.model, self.times, self.since, self.end = workspace.model, times, since, end
-        self.trajectories, self.summarise, self.stops = trajectories, summarise, not is_sweep
-        self.audit = None if is_sweep else Audit(workspace)  # a sweep has its balances instead
+        self.trajectories, self.summarise, self.stops = trajectories, summarise, not swept
+        self.check = Balances(moving=swept) if swept else Audit(workspace)
+        self.lead_in: Audit | None = None  # of the time before `since`, which must hold too, but adds to no figure
         self.order = times.argsort(kind="stable")
         self.sorted = times[self.order]
         self.taken = 0
@@ -223,10 +220,10 @@ class _Run:
                 with _uninterrupted():
                     latest = None  # until it is wholly added
                     goes_on, latest = self.add(trajectory), trajectory
-                if self.audit and self.audit.failure:
-                    if self.audit.failure.start >= trajectory.clocks[-2]:
+                if failure := self.check.failure:
+                    if failure.start >= trajectory.clocks[-2]:
                         next(trajectories, None)  # if the run itself ends there, its own reason says more
-                    raise self.audit.failure.error
+                    raise failure.error
                 if not goes_on:
                     break
                 if progress is not None:
@@ -263,11 +260,15 @@ class _Run:
             high = stop
             last = True
             events = [event for event in events if event["at"] <= stop]
-        if self.audit and high >= self.since:
-            self.audit.add(trajectory, max(low, self.since), high)
-            if self.audit.failure:  # what comes before it holds
-                high, last, stop = self.audit.failure.start, False, None
-                events = [event for event in events if event["at"] <= high]
+        if low < self.since and isinstance(self.check, Audit):
+            self.lead_in = self.lead_in or Audit(workspace)
+            self.lead_in.add(trajectory, low, min(high, self.since))
+            self.check.failure = self.lead_in.failure
+        if high >= self.since:
+            self.check.add(trajectory, max(low, self.since), high)
+        if self.check.failure:  # what comes before it holds
+            high, last, stop = self.check.failure.start, False, None
+            events = [event for event in events if event["at"] <= high]
         if self.summarise is not None and high >= self.since:
             self.followers = self.followers or (Summary(workspace, self.summarise), FoundEvents(workspace))
             summary, found = self.followers
@@ -284,6 +285,8 @@ class _Run:
         if self.kept is not None:
             self.kept.append(trajectory)
             self.kept = self.kept if last or sum(each.polynomials.size for each in self.kept) < _KEPT_CELLS else None
+        if self.kept is None and isinstance(self.check, Balances):
+            self.check.find_forces()
         if self.kept is None or self.followers:
             trajectory.cache.clear()  # it refers back to the trajectory, which would otherwise linger
         if len(clocks):
@@ -316,15 +319,15 @@ class _Run:
         else:
             rows = [part._replace(numbers=kept.searchsorted(own)) for part, own in zip(self.rows, numbers)]
         window = float(self.times[kept].min()), float(self.times[kept].max())
-        self.record = Record(rows[0].trajectory.workspace, rows, self._stretches, lambda: self.events, window)
-        self.record.balances = None if self.audit else Balances(rows)
+        balances = self.check if isinstance(self.check, Balances) else None
+        self.record = Record(rows[0].trajectory.workspace, rows, self._stretches, lambda: self.events, balances, window)
         motion = Motion(
             "simulate",
             self.model,
             self.record,
             Abscissa("t", dim.TIME, self.times[kept]),
             static=static,
-            audit=self.audit.accuracy if self.audit else None,
+            audit=None if balances else self.check.accuracy,
         )
         if self.followers and self.summarise is not None:
             self.record.found = self.followers[1]

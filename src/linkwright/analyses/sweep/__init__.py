@@ -13,19 +13,24 @@ from linkwright.analyses.cam_sense import refuse_unstated_sense, without_sense
 from linkwright.analyses.sweep.stroke import span_assumed, stroke
 from linkwright.errors import AnalysisError, ModelError, listing
 from linkwright.kernel.layout import Floats
+from linkwright.limits import SEARCH_STEPS
 from linkwright.model.model import Model, expect_model, locating_errors
 from linkwright.model.parts import Drive
 from linkwright.model.way import way_assumed, way_of
 from linkwright.results.motion import Abscissa, Motion
 from linkwright.solver.kinematics.continuation import Path
 from linkwright.solver.kinematics.pacing import SweptDrives, refuse_states, swept_drives
+from linkwright.solver.output.balances import Balances, Care
 from linkwright.solver.output.crossings import swept_events
 from linkwright.solver.output.record import Record, Samples, evenly, listed, row_count
+from linkwright.solver.stepper import PATH_TOLERANCE
 from linkwright.solver.trajectory import Trajectory
 from linkwright.solver.workspace import system_of
 from linkwright.system.settings import ALONG
 
 Value = float | str
+_USUAL = Care(PATH_TOLERANCE)
+_RETRACED = SEARCH_STEPS // 2  # the most steps of a repair, so that the search for a cycle or a limit does not give up
 
 
 @locating_errors
@@ -68,6 +73,7 @@ def sweep_rows(
     static: bool = False,
     both_ways: bool = False,
     settle: bool = False,
+    care: Care = _USUAL,
 ) -> Motion:
     """As `sweep`, but `at` may always pick rows of the sweep from `start` to `stop`, which is passed the same way."""
     expect_model(model)
@@ -88,14 +94,14 @@ def sweep_rows(
     if part is None and any(value is not None for value in (at, start, stop)):
         raise ModelError("The model has no drive, so there is no value to sweep to. Add one under [drives].")
     if part is None:
-        path, clocks, way, assumed = _path(model, drives, static, settle), np.zeros(1), 1, []
+        path, clocks, way, assumed = _path(model, drives, static, settle, care), np.zeros(1), 1, []
     else:
         asked = [
             None if raw is None else model.value(key, raw, part.on.dimension)
             for key, raw in (("from", start), ("to", stop))
         ]
         values = None if at is None else np.array([model.value("at", raw, part.on.dimension) for raw in listed(at)])
-        path = _path(model, drives, static, settle)
+        path = _path(model, drives, static, settle, care)
         first, last = (None if x is None else x / path.scale for x in asked)
         lead = path.workspace.mechanism.drives[part.name]
         if values is None:
@@ -113,18 +119,22 @@ def sweep_rows(
             _trace(path, part, np.array([first]))
             path = path.moved_to(first)
     _trace(path, part, clocks)
-    trajectory, workspace = path.trajectory(), path.workspace
-    record = _record(trajectory, clocks)
+    trajectory, workspace, balances = path.trajectory(), path.workspace, Balances()
+    record = _record(trajectory, clocks, balances)
+    if not settle and (more := care.after(balances.failure, trajectory.clocks[-1] - trajectory.clocks[0], _RETRACED)):
+        return sweep_rows(model, drive, at, start, stop, steps, static, both_ways, care=more)
     if both_ways:
         from linkwright.solver.output.out_and_back import OutAndBack, way_back
 
         if (back := path.moved_to(float(clocks[-1]))) is not path:
             _trace(back, part, clocks)
             trajectory = back.trajectory()
-        record = OutAndBack(record, _record(way_back(trajectory, float(clocks[-1])), clocks[::-1].copy()))
+        returned = _record(way_back(trajectory, float(clocks[-1])), clocks[::-1].copy(), balances)
+        record = OutAndBack(record, returned, balances)
         clocks = np.append(clocks, clocks[::-1])
+    balances.judge_poses()
     if settle:  # its poses rest on the forces
-        record.judge(forces=True)
+        balances.judge_forces()
     abscissa = None if part is None else Abscissa(part.on.text, part.on.dimension, clocks * path.scale)
     motion = Motion(
         "sweep", workspace.model, record, abscissa, drive=None if part is None else part.name, static=static
@@ -144,14 +154,14 @@ def expect_senses(model: Model) -> None:
             sweep(model, steps=1)
 
 
-def _path(model: Model, drives: SweptDrives, static: bool, settle: bool) -> Path:
+def _path(model: Model, drives: SweptDrives, static: bool, settle: bool, care: Care) -> Path:
     lead, others = drives.lead.name if drives.lead else None, tuple(other.name for other in drives.others)
     if settle:
         from linkwright.analyses.settling.path import SettledPath, has_loose_freedoms
 
         if has_loose_freedoms(model):
             return SettledPath(model, lead, others)
-    return Path(model, lead, static, others)
+    return Path(model, lead, static, others, care.longest)
 
 
 def _ends(path: Path, lead: Drive, first: float | None, last: float | None) -> tuple[float, float] | None:
@@ -175,15 +185,17 @@ def _trace(path: Path, lead: Drive | None, clocks: Floats) -> None:
             raise _out_of_reach(path, lead, clock)
 
 
-def _record(trajectory: Trajectory, clocks: Floats) -> Record:
+def _record(trajectory: Trajectory, clocks: Floats, balances: Balances) -> Record:
     low, high = float(clocks.min()), float(clocks.max())
     record = Record(
         trajectory.workspace,
         [Samples(trajectory, *trajectory.places(clocks), slice(None))],
         lambda: [(trajectory, low, high)],
         lambda: swept_events(trajectory, low, high),
+        balances,
     )
     record.check_tables()
+    balances.add(trajectory, low, high)
     return record
 
 

@@ -38,8 +38,9 @@ RECURS = 1e-8  # in sizes of the mechanism: a pose this near to the start is the
 class HalfPath:
     """The path in one direction. It ends at a limit, at a pose that the series cannot pass, or at infinity."""
 
-    def __init__(self, stepper: Stepper, direction: int) -> None:
+    def __init__(self, stepper: Stepper, direction: int, longest: float = math.inf) -> None:
         self.stepper, self.direction, self.start = stepper, direction, stepper.clock
+        self.longest = longest  # of its steps
         self.chunks: list[Steps] = []
         self.count = 0
         self.end: str | None = None
@@ -58,7 +59,8 @@ class HalfPath:
                 raise AnalysisError(
                     f"That is too far to sweep: it takes over {most:,} series steps. Ask for a nearer value."
                 )
-            steps, status = stepper.run(clock, min(96 + self.count, 4096), max(4.0, abs(clock - self.start) / 50))
+            longest = min(self.longest, max(4.0, abs(clock - self.start) / 50))
+            steps, status = stepper.run(clock, min(96 + self.count, 4096), longest)
             self._refuse_dwell(steps)
             self.chunks.append(steps)
             self.count += len(steps.table)
@@ -132,7 +134,15 @@ def _rank_with_spins_held(model: Model) -> int:
 class Path:
     """Its clock is the drive's value divided by `scale`. `others` advance with it, and the rest hold still."""
 
-    def __init__(self, model: Model, drive: str | None, static: bool = False, others: tuple[str, ...] = ()) -> None:
+    def __init__(
+        self,
+        model: Model,
+        drive: str | None,
+        static: bool = False,
+        others: tuple[str, ...] = (),
+        longest: float = math.inf,
+    ) -> None:
+        self._longest = longest
         assembly = assemble(model)
         check_clearances(assembly, contacts_open=False)
         self.workspace = workspace = assembly.workspace
@@ -222,9 +232,8 @@ class Path:
             program = self.workspace.system.cached(PathProgram, "drive")
             settings = self.settings | {FORWARD: float(direction)}
             active = self.rows[program.indices]
-            self._halves[direction] = HalfPath(
-                Stepper(self.workspace, program, settings, self.state, self.home, active, PATH_TOLERANCE), direction
-            )
+            stepper = Stepper(self.workspace, program, settings, self.state, self.home, active, PATH_TOLERANCE)
+            self._halves[direction] = HalfPath(stepper, direction, self._longest)
         return self._halves[direction]
 
     def reach(self, clock: float) -> bool:

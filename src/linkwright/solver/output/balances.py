@@ -1,94 +1,116 @@
 """A sweep's check on itself: its constraints, its forces and its power must balance.
 
-Each figure is the largest misfit of a balance over its largest term. The poses are read late in the steps, where their
-polynomials err most, and put into the equations afresh. Power goes by another route than the forces do: the rate of
+Each figure is the largest misfit of a balance over its largest term. The poses are read late in every step, where its
+polynomial errs most, and put into the equations afresh. Power goes by another route than the forces do: the rate of
 the energy against what the drives, loads and friction supply.
 """
 
-from collections.abc import Iterator, Sequence
-from functools import cached_property
+import math
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
 
 from linkwright.algebra import expr as ex
+from linkwright.algebra import features
 from linkwright.algebra.calculus import dot
 from linkwright.errors import AnalysisError, listing
 from linkwright.kernel.layout import Floats, Integers
 from linkwright.precision import TINY
 from linkwright.results.motion import Accuracy
+from linkwright.solver.output import panels
 from linkwright.solver.output.sampling import Sample
 from linkwright.solver.trajectory import Trajectory
 from linkwright.system.compile.function import Function
-from linkwright.system.compile.programs import Balance
+from linkwright.system.compile.programs import Balance, Closure
 from linkwright.system.compile.sparse import generic_vector
 from linkwright.system.system import CONSTRAINTS, System
 
+Stretch = tuple[Trajectory, float, float]  # between two values of its clock
 MOST_MISFIT = 1e-5  # of a balance: beside a singular pose, a right result keeps about eight digits
-_LATE = 0.87  # of a step
-_MOST_PLACES, _MOST_PARTS = 64, 4  # that are checked, of a long sweep or a grid
+TIGHTEST = 1e-16  # a tighter tolerance is below rounding
+_LATE = np.array([0.13, 0.87])  # from a step's ends to a place late in it
 _STIR = 1e-6  # of a state: forces that so small a change would give are no scale for the misfit, which is then rounding
+_REPAIRS = 2  # how often a result that fails its check is made again, with more care
+_TIGHTER, _SHORTER = 1e-2, 1 / 32  # then: its tolerance, and its longest step beside the one that failed
+_MOST_SHORT_STEPS = 20_000  # a repair cuts the motion into no more than these
 
 
-class Samples(NamedTuple):
-    trajectory: Trajectory
-    step: Integers
-    s: Floats
-    numbers: Integers | slice  # of these rows in the result
+class Failure(NamedTuple):
+    """A step that fails the check."""
+
+    start: float
+    length: float
+    error: AnalysisError
+
+
+class Care(NamedTuple):
+    """How the steps of a sweep or a run are taken."""
+
+    tolerance: float
+    longest: float = math.inf
+    repairs: int = 0
+
+    def after(self, failure: Failure | None, span: float, most_steps: int = _MOST_SHORT_STEPS) -> "Care | None":
+        """That with which to take them again, unless none failed, or that has been tried enough."""
+        if failure is None or self.repairs == _REPAIRS:
+            return None
+        longest = max(_SHORTER * failure.length, span / most_steps)
+        return Care(max(_TIGHTER * self.tolerance, TIGHTEST), longest, self.repairs + 1)
 
 
 class Misfit(NamedTuple):
     """The worst of one balance."""
 
     share: float = 0.0
-    sample: Sample | None = None
-    place: int = 0
-    part: str = ""
+    failure: Failure | None = None
 
 
 class Balances:
-    def __init__(self, rows: Sequence[Samples]) -> None:
-        self._rows = rows[:: -(-len(rows) // _MOST_PARTS) or 1]
+    """The poses are judged at once. They do not rest on the forces, which are judged only when they are read."""
+
+    def __init__(self, stretches: Iterable[Stretch] = (), moving: tuple[str, ...] = ()) -> None:
+        """The `moving` drives follow their laws in time."""
+        self._moving = moving
+        self._constraints = self._forces = self._power = Misfit()
+        self._waiting: list[Sample] = []  # for their forces
+        for stretch in stretches:
+            self.add(*stretch)
+
+    @property
+    def failure(self) -> Failure | None:
+        return self._constraints.failure
+
+    def add(self, trajectory: Trajectory, low: float, high: float) -> None:
+        step, ends = panels.first_panels(trajectory, low, high, ())
+        self._waiting.append(sample := Sample(trajectory, step, ends @ _LATE))
+        of_formulas = misfit_of_formulas(trajectory, low, high, self._moving, MOST_MISFIT)
+        self._constraints = max(self._constraints, _constraints(sample), of_formulas, key=_share)
+
+    @np.errstate(all="ignore")
+    def find_forces(self) -> None:
+        """Of what has been added, which can then be forgotten."""
+        while self._waiting:
+            forces, power = _forces_and_power(self._waiting[-1])
+            self._forces, self._power = max(self._forces, forces, key=_share), max(self._power, power, key=_share)
+            self._waiting.pop()
+
+    def judge_poses(self) -> None:
+        if self.failure:
+            raise self.failure.error
+
+    def judge_forces(self) -> None:
+        self.find_forces()
+        if failure := self._forces.failure or self._power.failure:
+            raise AnalysisError.like(failure.error)
 
     def accuracy(self) -> Accuracy:
-        self.judge(forces=True)
-        forces, power = self._of_forces
-        return Accuracy(power=power.share, forces=forces.share, constraints=self._of_constraints.share)
-
-    def judge(self, forces: bool) -> None:
-        """Refuse a result that fails. The poses do not rest on the forces, which are judged only when they are read."""
-        _judge(self._of_constraints, "the constraints of {} do not hold")
-        if forces:
-            _judge(self._of_forces[0], "the forces on {} do not balance")
-            _judge(self._of_forces[1], "the power that is supplied is not what the energy gains")
-
-    @cached_property
-    def _samples(self) -> list[Sample]:
-        return [_late_in_steps(part) for part in self._rows]
-
-    @cached_property
-    def _of_constraints(self) -> Misfit:
-        return max(map(_constraints, self._samples), key=_share, default=Misfit())
-
-    @cached_property
-    def _of_forces(self) -> tuple[Misfit, Misfit]:
-        with np.errstate(all="ignore"):
-            found = [tuple(_forces_and_power(sample)) for sample in self._samples] or [(Misfit(), Misfit())]
-        forces, power = (max(each, key=_share) for each in zip(*found))
-        return forces, power
+        self.judge_forces()
+        return Accuracy(power=self._power.share, forces=self._forces.share, constraints=self._constraints.share)
 
 
 def _share(misfit: Misfit) -> float:
     return misfit.share
-
-
-def _judge(misfit: Misfit, problem: str) -> None:
-    if misfit.share > MOST_MISFIT and (sample := misfit.sample) is not None:
-        place = [misfit.place]
-        clock = float(sample.trajectory.clock(sample.step[place], sample.s[place])[0, 0])
-        raise failed_check(
-            sample.trajectory, clock, f"{problem.format(misfit.part)}, by {misfit.share:.1g} of the most"
-        )
 
 
 def failed_check(trajectory: Trajectory, clock: float, problem: str) -> AnalysisError:
@@ -98,36 +120,71 @@ def failed_check(trajectory: Trajectory, clock: float, problem: str) -> Analysis
     )
 
 
-def _late_in_steps(rows: Samples) -> Sample:
-    """In the steps from the first row to the last."""
-    trajectory, first, last = rows.trajectory, int(rows.step.min()), int(rows.step.max())
-    step = np.arange(first, last + 1)
-    low, high = trajectory.ends[first : last + 1].T.copy()
-    low[0], high[-1] = rows.s[rows.step == first].min(), rows.s[rows.step == last].max()
-    some = slice(None, None, -(-len(step) // _MOST_PLACES))
-    return Sample(trajectory, step[some].copy(), (low + _LATE * (high - low))[some].copy())
+def _misfit(share: float, sample: Sample, place: int, problem: str, most: float = MOST_MISFIT) -> Misfit:
+    if share <= most:
+        return Misfit(share)
+    trajectory, step = sample.trajectory, sample.step[[place]]
+    clock = float(trajectory.clock(step, sample.s[[place]])[0, 0])
+    start, end = trajectory.clocks[step[0] : step[0] + 2].tolist()
+    error = failed_check(trajectory, clock, f"{problem}, by {share:.1g} of the most")
+    return Misfit(share, Failure(start, end - start, error))
+
+
+def _widest(gaps: Floats, rows: Integers, sample: Sample, most: float = MOST_MISFIT) -> Misfit:
+    """Of some rows, by places. Rows are in sizes of the mechanism, so their largest term is about 1."""
+    if (widest := float(np.fmax.reduce(gaps, axis=None, initial=0.0))) <= most:
+        return Misfit(widest)
+    place, i = np.argwhere((gaps > most).T)[0]  # the earliest, since all before it holds
+    name = listing([sample.system.rows[rows[i]].name])
+    return _misfit(widest, sample, place, f"the constraints of {name} do not hold", most)
+
+
+def _gaps(system: System) -> tuple[Integers, Function]:
+    rows = np.flatnonzero(system.mask(*CONSTRAINTS, "stop"))
+    return rows, system.cached(Closure).function.part(rows)
 
 
 def _constraints(sample: Sample) -> Misfit:
-    """Rows are in sizes of the mechanism, so their largest term is about 1."""
-    workspace, closure = sample.workspace, sample.workspace.closure
-    gaps = abs(
-        sample.run(closure.function, sample.wound() if len(closure.angle_rows) else sample.states)[: workspace.m]
-    )
-    gaps[~sample.system.mask(*CONSTRAINTS, "stop")] = 0.0
+    rows, function = sample.system.cached(_gaps)
+    gaps = abs(sample.run(function, sample.prepared(function)))
     for stage, part in sample.by_stage():
-        gaps[:, part] *= stage.active[: workspace.m, None]
-    if not (worst := float(np.fmax.reduce(gaps, axis=None, initial=0.0))):
+        gaps[:, part] *= stage.active[rows, None]
+    return _widest(gaps, rows, sample)
+
+
+def _formulas(
+    system: System, moving: tuple[str, ...]
+) -> tuple[Integers, Function, tuple[features.Feature, ...]] | None:
+    """The rows that the file types, what is left over of each, and where that may hold a narrow bump."""
+    left = {}
+    for i, row in enumerate(system.rows):
+        if row.kind == "constraint" and not row.order:
+            left[i] = row.value
+        elif (
+            row.kind == "drive" and row.name in moving and (law := system.mechanism.drives[row.name].motion) is not None
+        ):
+            left[i] = row.value - law / row.scale
+    if not left:
+        return None
+    roots = list(left.values())
+    narrow = [feature for feature in dict.fromkeys(features.of_formulas(roots)) if not feature.period]
+    return np.array(list(left)), system.function(roots), tuple(narrow)
+
+
+def misfit_of_formulas(trajectory: Trajectory, low: float, high: float, moving: tuple[str, ...], most: float) -> Misfit:
+    """A typed constraint or law may hold a bump that a step has passed over, so it is checked on panels."""
+    if low >= high or (formulas := trajectory.workspace.system.cached(_formulas, moving)) is None:
         return Misfit()
-    row, place = divmod(int(np.argmax(gaps == worst)), len(sample.s))
-    return Misfit(worst, sample, place, listing([sample.system.rows[row].name]))
+    rows, function, narrow = formulas
+    sample = panels.first_nodes(trajectory, low, high, narrow)[2]
+    return _widest(abs(sample.run(function, sample.prepared(function))), rows, sample, most)
 
 
 def _power(system: System) -> Function:
     return system.function([dot(system.forces.energy), ex.total(system.forces.supplied)])
 
 
-def _forces_and_power(sample: Sample) -> Iterator[Misfit]:
+def _forces_and_power(sample: Sample) -> tuple[Misfit, Misfit]:
     system, count = sample.system, len(sample.s)
     states = sample.with_forces()
     solved = ~sample.unbalanced & ~sample.beside_singular_poses()  # the others have no forces, or are patched
@@ -139,7 +196,8 @@ def _forces_and_power(sample: Sample) -> Iterator[Misfit]:
     left, moved = both[: len(system.q), :count], both[: len(system.q), count:]
     terms = np.fmax(np.fmax(sample.load, sample.applied), np.fmax.reduce(abs(moved - left), axis=0))
     share, place = _worst(np.fmax.reduce(abs(left), axis=0) * solved, terms * solved)
-    yield Misfit(share, sample, place, sample.workspace.movers(left[:, place], 0.5) if share > MOST_MISFIT else "")
+    bodies = sample.workspace.movers(left[:, place], 0.5) if share > MOST_MISFIT else ""
+    forces = _misfit(share, sample, place, f"the forces on {bodies} do not balance")
 
     function = system.cached(_power)
     powers = sample.run(function, sample.prepared(function))
@@ -152,7 +210,7 @@ def _forces_and_power(sample: Sample) -> Iterator[Misfit]:
         powers, solved = sample.run(function, virtual.prepared(function)) - powers, solved & ~virtual.unbalanced
     terms = np.fmax(abs(powers).max(axis=0), system.forces.unit * terms * speeds)
     share, place = _worst(abs(powers[0] - powers[1]) * solved, terms * solved)
-    yield Misfit(share, sample, place)
+    return forces, _misfit(share, sample, place, "the power that is supplied is not what the energy gains")
 
 
 def _worst(misfits: Floats, terms: Floats) -> tuple[float, int]:

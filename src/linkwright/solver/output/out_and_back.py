@@ -7,6 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from linkwright.results.motion import Event, Statistics
+from linkwright.solver.output.balances import Balances
 from linkwright.solver.output.record import Record
 from linkwright.solver.output.sampling import Key
 from linkwright.solver.trajectory import Trajectory
@@ -31,10 +32,10 @@ def way_back(trajectory: Trajectory, turn: float) -> Trajectory:
 
 
 class OutAndBack(Record):
-    def __init__(self, out: Record, back: Record) -> None:
+    def __init__(self, out: Record, back: Record, balances: Balances) -> None:
         self.ways = out, back
         rows = [way.rows[0]._replace(numbers=i * out.count + np.arange(out.count)) for i, way in enumerate(self.ways)]
-        super().__init__(out.workspace, rows, out.stretches, list)
+        super().__init__(out.workspace, rows, out.stretches, list, balances)
         out.lock = back.lock = self.lock  # they share one workspace
 
     def statistics(self, keys: Sequence[Key]) -> list[Statistics]:

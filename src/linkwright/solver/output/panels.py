@@ -166,6 +166,8 @@ class Panels:
     @cached_property
     def poles(self) -> Flags:
         """(columns, panels): where a column grows without bound."""
+        if not self.unresolved.any():
+            return self.unresolved
         return self.unresolved & ~(np.fmax.reduce(abs(self.values), axis=2) <= self.bound)
 
 
@@ -198,14 +200,22 @@ def _by_features(system: System, roots: Sequence[Scalar]) -> list[tuple[Integers
     return found
 
 
-def _fit_with_cuts(
-    trajectory: Trajectory, low: float, high: float, columns: Columns, numbers: Integers, cuts: tuple[Feature, ...]
-) -> Iterator[tuple[Integers, Panels]]:
-    def first_nodes() -> tuple[Integers, Floats, Sample]:
+def first_nodes(
+    trajectory: Trajectory, low: float, high: float, cuts: tuple[Feature, ...]
+) -> tuple[Integers, Floats, Sample]:
+    """The first panels, and the sample at their nodes, which all columns with the same cuts share."""
+
+    def make() -> tuple[Integers, Floats, Sample]:
         step, ends = first_panels(trajectory, low, high, cuts)
         return step, ends, _at_nodes(trajectory, step, ends)
 
-    step, ends, sample = trajectory.remember((low, high, cuts), first_nodes)
+    return trajectory.remember((low, high, cuts), make)
+
+
+def _fit_with_cuts(
+    trajectory: Trajectory, low: float, high: float, columns: Columns, numbers: Integers, cuts: tuple[Feature, ...]
+) -> Iterator[tuple[Integers, Panels]]:
+    step, ends, sample = first_nodes(trajectory, low, high, cuts)
     width = max(_GROUP, min(3000, _CELLS // len(sample.s)))
     for offset in range(0, len(numbers), width):
         batch = columns.part(numbers[offset : offset + width].tolist())

@@ -4,7 +4,7 @@ import math
 import threading
 from collections.abc import Callable, Iterable, Sequence
 from functools import wraps
-from typing import Concatenate, ParamSpec, TypeVar
+from typing import Concatenate, NamedTuple, ParamSpec, TypeVar
 
 import numpy as np
 
@@ -12,10 +12,10 @@ from linkwright import limits
 from linkwright.algebra import expr as ex
 from linkwright.algebra.piecewise import Breaks
 from linkwright.errors import ModelError, listing
-from linkwright.kernel.layout import Floats
+from linkwright.kernel.layout import Floats, Integers
 from linkwright.precision import LONG_ROUNDING
 from linkwright.results.motion import Accuracy, Event, Statistics
-from linkwright.solver.output.balances import Balances, Samples
+from linkwright.solver.output.balances import Balances, Stretch
 from linkwright.solver.output.events import FoundEvents
 from linkwright.solver.output.locking import locking_events
 from linkwright.solver.output.sampling import Key, Sample, columns_of
@@ -27,7 +27,6 @@ from linkwright.solver.workspace import Workspace
 from linkwright.system.compile.columns import Columns
 from linkwright.system.system import System
 
-Stretch = tuple[Trajectory, float, float]  # between two values of its clock
 _KEPT_CELLS = 20_000_000  # states for more rows than this are worked out in blocks, and not kept
 
 _ALL = -math.inf, math.inf
@@ -36,6 +35,13 @@ TABLE_MARGIN = 1e-9  # of its length: a motion that only touches a table's end, 
 
 P = ParamSpec("P")
 T = TypeVar("T")
+
+
+class Samples(NamedTuple):
+    trajectory: Trajectory
+    step: Integers
+    s: Floats
+    numbers: Integers | slice  # of these rows in the result
 
 
 def _in_turn(method: Callable[Concatenate["Record", P], T]) -> Callable[Concatenate["Record", P], T]:
@@ -56,19 +62,18 @@ class Record:
         rows: Sequence[Samples],
         stretches: Callable[[], Iterable[Stretch]],
         events: Callable[[], list[Event]],
+        balances: Balances | None = None,
         window: tuple[float, float] = _ALL,
     ) -> None:
         """`stretches` gives the whole motion, by running it again if it was too long to keep.
 
-        `window` is the clocks of the outermost rows, if the motion reaches beyond them.
+        A sweep has `balances`. `window` is the clocks of the outermost rows, if the motion reaches beyond them.
         """
-        self.window = window
+        self.balances, self.window = balances, window
         self.lock = threading.RLock()
         self.workspace, self.rows, self.stretches, self._named_events = workspace, rows, stretches, events
         self.count = sum(len(part.s) for part in rows)
         self.found: FoundEvents | None = None
-        is_path = all(part.trajectory.drive_rates is not None for part in rows)
-        self.balances = Balances(rows) if is_path else None  # they are judged before anything is read
         self._samples: dict[int, Sample] = {}
         self._last: tuple[Columns, Floats] | None = None  # a summary reads the rows that were just asked for
 
@@ -77,9 +82,9 @@ class Record:
         return self.workspace.system.quantities.columns
 
     @_in_turn
-    def judge(self, forces: bool) -> None:
+    def judge_forces(self) -> None:
         if self.balances:
-            self.balances.judge(forces)
+            self.balances.judge_forces()
 
     @_in_turn
     def accuracy(self) -> Accuracy | None:
@@ -93,7 +98,8 @@ class Record:
                 "Ask for fewer steps."
             )
         columns = columns_of(self.workspace, keys)
-        self.judge(columns.reads_forces)
+        if columns.reads_forces:
+            self.judge_forces()
         if self._last is None or self._last[0] is not columns:
             self._last = columns, self._values(columns)
             self._last[1].flags.writeable = False
@@ -158,7 +164,7 @@ class Record:
     @_in_turn
     def events(self, is_sweep: bool) -> list[Event]:
         if self.found is None:
-            self.judge(forces=True)
+            self.judge_forces()
             self.found = FoundEvents(self.workspace, is_sweep)
             for stretch in self.stretches():
                 self.found.add(*stretch)

@@ -80,11 +80,16 @@ def _two_valued_laws(system: System) -> Function:
 class Sample:
     """States at some places. Angles and forces are worked out when a column first needs them."""
 
-    def __init__(self, trajectory: Trajectory, step: Integers, s: Floats, generic: bool = False) -> None:
-        """`generic` places, such as a panel's nodes, were not chosen by anyone, and so lie on no pole."""
+    def __init__(
+        self, trajectory: Trajectory, step: Integers, s: Floats, generic: bool = False, states: Floats | None = None
+    ) -> None:
+        """`generic` places, such as a panel's nodes, were not chosen by anyone, and so lie on no pole.
+
+        `states` are the trajectory's at these places, if they are at hand.
+        """
         self.trajectory, self.step, self.s, self.generic = trajectory, step, s, generic
         self.workspace, self.system = trajectory.workspace, trajectory.workspace.system
-        self.states = trajectory.states(step, s)
+        self.states = trajectory.states(step, s) if states is None else states
         self._filled: set[str] = set()
         self._clearances: dict[Expr, Floats] = {}
         self.stress: Floats | None = None  # a self-stress at each place, if any has one

@@ -326,20 +326,12 @@ def motion_rows(
 
     Drives with a motion law follow it if they are among `moving`. Of the rows of spins, only some are needed.
     """
-    aims, t = system.cached(targets), ex.t
+    aims = system.cached(targets)
     free_spins = system.mask("spin").copy()
     free_spins[list(held_spins)] = False
     numbers = np.flatnonzero(system.mask(*CONSTRAINTS, "drive", "spin", "stop", "stick", "sign") & ~free_spins)
-    rows = []
-    for i in numbers.tolist():
-        row = system.rows[i]
-        law = system.mechanism.drives[row.name].motion if row.kind == "drive" and row.name in moving else None
-        if law is not None:
-            rows.append(row.value - law / row.scale)
-        else:
-            rows.append(
-                row.value - (aims[i].value + t * (aims[i].rate + aims[i].curve * t)) if i in aims else row.value
-            )
+    values = {i: system.rows[i].value for i in numbers.tolist()}
+    rows = [x - _target_in_time(system, i, moving) if i in aims else x for i, x in values.items()]
     constants: dict[Expr, Scalar] = {system.rows[i].multiplier: 0.0 for i in np.flatnonzero(free_spins)}
     if system.forces.frictions:
         constants[ALONG] = 0.0
