@@ -131,7 +131,7 @@ def test_a_damper_whose_work_is_miscounted_is_refused(monkeypatch):
 
     power = virtual_work._power
     monkeypatch.setattr(virtual_work, "_power", lambda forces: 1.01 * power(forces))
-    damped = 'springs.k = { on = "crank.angle", stiffness = 1, free = "0 rad", damping = 0.2 }\nstart."crank.omega" = "5 rad/s"'
+    damped = 'springs.k = { on = "crank.angle", stiffness = 1, free = "1 rad", damping = 0.2 }'
     monkeypatch.setattr(balances, "_REPAIRS", 0)
     with pytest.raises(RunStopped, match="that no work accounts for"):
         lw.simulate(lw.Model.from_toml(CRANK + damped), duration=1)
