@@ -13,5 +13,6 @@ LONG_ROUNDING = 1e-13  # about 400 EPSILON: the relative error that a long sum, 
 TINY = 1e-300  # near the least float: added to a divisor that may be zero, it changes no other quotient
 
 TOUCHING = 1e-9  # places nearer than this are one place: far above rounding, and far below any gap that is meant
+ROUGH = 1e-3  # of a body's size: a rounded sketch leaves points so far off the line or the plane that was meant
 DEPENDENT = 1e-6  # a smaller pivot counts as zero, since a double root is found only to the square root of EPSILON
 SAFE_PIVOT = 0.2  # a column whose best pivot is smaller waits for the others, in case they show it to be dependent

@@ -180,8 +180,9 @@ def universal(m, limb):
 @feature(MOUNTS, 0.7)
 def weld(m, limb):
     require(limb.parent != "ground")
-    point = m.point(limb.place, limb.body, *[limb.parent] * m.chance(0.3))
-    m.joint("fixed", limb.parent, limb.body, **m.maybe(0.7, at=point))
+    is_shared = m.chance(0.3)
+    point = m.point(limb.place, limb.body, *[limb.parent] * is_shared)
+    m.joint("fixed", limb.parent, limb.body, **({"at": point} if m.chance(0.7) or not is_shared else {}))
 
 
 @feature(MOUNTS)

@@ -263,10 +263,17 @@ def swapped(trial, dice):
     names = [name for name in names if "clearance" not in trial.keys["joints"][name]]  # its point is one body's
     applies(names, "no joint can be swapped")
     chosen = dice.choice(names)
+    old = trial.keys["joints"][chosen]
+    first = trial.keys["bodies"].get(old["bodies"][0], {"points": []})["points"]
+    is_moved = old["type"] == "fixed" and old.get("at") not in [*first, None]  # `at` is a point of the second body
+    is_soft_pin = "stiffness" in old and old["type"] in ("revolute", "universal", "fixed") and not is_moved
+    applies(not (is_moved and "turn_stiffness" in old), "a weld that gives cannot be moved")
 
     def formula_of(name):
         stem, _, last = name.partition(".")
-        if last.endswith("_stress") and trial.keys["joints"][chosen]["type"] == "fixed":  # its `at` moves to a pin
+        if is_moved and (last.endswith("_stress") or (last == "tension" and stem in old["bodies"])):
+            return None
+        if is_soft_pin and last in ("dx", "dy", "dz"):  # its point is the first body's
             return None
         if stem == chosen and last in ("angle", "omega", "alpha"):
             return f"(-{name})"
@@ -277,8 +284,8 @@ def swapped(trial, dice):
     joint |= {key: joint[key][::-1] for key in ("bodies", "ends", "centers", "teeth", "radii") if key in joint}
     if joint["type"] == "universal":
         joint["axis"], joint["axis2"] = joint["axis2"], joint["axis"]
-    if joint["type"] == "fixed":
-        joint.pop("at", None)
+    if is_moved:
+        joint["at"] = first[0]
     return Twin(keys, formula_of)
 
 
@@ -301,7 +308,7 @@ def at_another_pose(trial, dice):
         places = np.array([sketch[point] for point in body["points"]])
         is_shown = np.linalg.matrix_rank(places - places[0], tol=1e-9) > spatial or name.startswith(("rod", "ground"))
         applies(is_shown, "the sketch does not show how a body is turned")
-        body.pop("center_in", None)
+        body |= {"center_in": "own"} if isinstance(body.get("center"), list) else {}
         body["points"] = body["points"] if name == "ground" else {point: sketch[point] for point in body["points"]}
     for joint in keys.get("joints", {}).values():
         if "ends" in joint:

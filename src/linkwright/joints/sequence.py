@@ -1,14 +1,14 @@
 """A joint given as elementary moves, whose named amounts are coordinates."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Literal, Self
 
 from linkwright.algebra import expr as ex
 from linkwright.algebra import vectors as vec
 from linkwright.algebra.expr import Scalar
-from linkwright.algebra.vectors import IDENTITY, ZERO, Rotation
+from linkwright.algebra.vectors import IDENTITY, ZERO, Rotation, Vector
 from linkwright.deferred import frozen_dataclass
 from linkwright.joints import keys
 from linkwright.joints.base import Joint
@@ -66,6 +66,13 @@ class MoveSequence(Joint):
     def _ends_in_ball(self) -> bool:
         axes = [move.axis for move in self.steps[-3:] if move.turns and move.name and not move.bound]
         return len(axes) == 3 and axes[0] != axes[1] != axes[2]
+
+    def meeting_point(self, second: Frame, measures: Mapping[str, Scalar]) -> Vector:
+        """Where its last coordinate acts. The constant moves after that only lead on to the body's own origin."""
+        last = max((i for i, move in enumerate(self.steps) if move.name), default=len(self.steps))
+        onward = self.steps[last + 1 :]
+        p, R = follow(onward, [move.amount for move in onward], (ZERO, IDENTITY))
+        return second.point(vec.unrotate(R, vec.scale(-1.0, p)))
 
     @property
     def moves(self) -> tuple[Move, ...]:

@@ -42,6 +42,7 @@ def _apply_along(rows, name, effort, body):
         # A ram pushes from `through`.
         base = joint.at - times(joint["travel"], joint.direction("axis")) if last == "travel" else joint.at
         for each, place, v in ((joint.second, joint.at, along), (joint.first, base, -along)):
+            place = each.place(joint.keys["at"]) if joint.keys.get("at") in each.holes else place
             rows.actions[each.name].append(Action(place, *((rows.zero, v) if last == "angle" else (v, rows.zero))))
     else:
         rows.efforts[stem] += effort

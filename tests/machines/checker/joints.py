@@ -213,7 +213,6 @@ def planar(j):
 def fixed(j):
     j.holds("place", j.first.place(np.zeros(3)), j.second.place(np.zeros(3)))
     j.holds("turn", j.first.R, j.second.R)
-    j.rows.unplaced.add(j.first.name)
 
 
 @law
@@ -325,7 +324,6 @@ def sequence(j):
         place, R = (place, R @ rotation(own, amount)) if turns else (place + times(amount, R @ own), R)
     j.holds("place", j.second.place(np.zeros(3)), place)
     j.holds("turn", j.second.R, R)
-    j.rows.unplaced |= {j.first.name, j.second.name}
 
 
 @law

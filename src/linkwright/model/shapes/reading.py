@@ -16,6 +16,7 @@ from linkwright.model.schema import BodySpec
 from linkwright.model.shapes import outlines
 from linkwright.model.shapes.kinds import Hole, Plate, RoundBar, Shape
 from linkwright.model.values.scope import Scope, under
+from linkwright.precision import ROUGH
 from linkwright.readings import Assumption
 
 _OF_ANY = ("material", "density", "modulus", "yield_strength", "layer")
@@ -23,7 +24,6 @@ _OF_PLATE = ("thickness", "hole", "normal", *_OF_ANY)
 _KEYS = {"outline": _OF_PLATE, "width": _OF_PLATE, "diameter": ("wall", *_OF_ANY)}  # that go with each kind of shape
 SHAPE_KEYS = {*_KEYS, *_OF_PLATE, "wall"}
 _LEAST_YIELD_STRAIN = 1e-3  # about that of annealed steel, and below those of the other materials
-ROUGH = 1e-3  # of a body's size: a rounded sketch leaves points so far off the line or the plane that was meant
 
 
 def with_shape(body: Body, spec: BodySpec, scope: Scope) -> Body:

@@ -144,7 +144,7 @@ class Actions:
         for point in (*joint.pins, *joint.carried_points, joint.at, _mount(joint)):
             if point in line.stations:
                 return line.stations[point]
-        if joint.at is not None or joint.moves:
+        if joint.at is not None:
             return line.station_of(joint.point_at(frames[joint.second]))
         return line.stations[self._nearest_point(line, joint)]
 

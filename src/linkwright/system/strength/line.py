@@ -7,7 +7,7 @@ from linkwright.algebra import extremes
 from linkwright.algebra import vectors as vec
 from linkwright.algebra.expr import Expr, Scalar
 from linkwright.algebra.vectors import ZERO, Vector
-from linkwright.model.shapes.reading import ROUGH
+from linkwright.precision import ROUGH
 from linkwright.system.frames import BodyFrame
 
 
