@@ -17,6 +17,7 @@ from linkwright.kernel.layout import Flags, Floats, Integers
 from linkwright.precision import SHORT_ROUNDING
 from linkwright.results.motion import Event
 from linkwright.solver.singular.bridge import Bridge
+from linkwright.solver.velocities import with_same_slips
 from linkwright.solver.workspace import Workspace
 from linkwright.system.compile.function import Function
 from linkwright.system.system import System
@@ -122,6 +123,11 @@ class Trajectory:
         found: T = self.cache[label]
         return found
 
+    @property
+    def is_free(self) -> bool:
+        """Whether the forces decide the motion, and not the drives alone."""
+        return self.drive_rates is None and self.driven_by is None
+
     def describe(self, clock: float) -> str:
         """A place in the file's own terms, as "at t = 2 s"."""
         units = self.workspace.model.units
@@ -145,8 +151,7 @@ class Trajectory:
         if len(rows):
             before, after = (np.clip(clocks[rows] + way * hair[rows], first, last) for way in (-1, 1))
             step, s = self._located(np.concatenate([before, after]))
-            states, function = self._sampled(step, s), self.workspace.compiled(breaks)
-            self.fill_angles(states, step, s)
+            states, function = self._wound(step, s), self.workspace.compiled(breaks)
             sides = np.hsplit(function.over(function.bind(self.stages[0].values), states), 2)
             is_sliver = np.diff(step.reshape(2, -1), axis=0)[0] > ((first < before) & (after < last))
             on_break = (sides[0] != sides[1]).any(axis=0) | is_sliver
@@ -237,8 +242,7 @@ class Trajectory:
         if self.driven_by is None:
             return np.zeros(count, np.bool_)
         step, s = np.arange(count).repeat(2), (self.ends @ _WITHIN).ravel()
-        states, rates = self._sampled(step, s), self.workspace.system.cached(_rates_of_laws, self.driven_by)
-        self.fill_angles(states, step, s)
+        states, rates = self._wound(step, s), self.workspace.system.cached(_rates_of_laws, self.driven_by)
         found = rates.over(rates.bind(self.stages[0].values), states)
         return np.asarray(~found.reshape(-1, count, 2).any(axis=(0, 2)))
 
@@ -254,13 +258,25 @@ class Trajectory:
 
         rows = np.flatnonzero(is_close(here) | (ways != 0))
         ways = np.where(ways != 0, ways, np.sign((here[1] * here[2]).sum(axis=0))) * np.diff(self.ends[step])[:, 0]
+        further = s.copy()
         for share in 0.25 ** np.arange(10, 0, -1.0):
             if not len(rows):
-                return
+                break
             there = np.empty((3, len(tangent), len(rows)))
             kernel.sample(self.polynomials, step[rows], s[rows] + share * ways[rows], _steady(len(rows)), 0, there)
             clear = ~is_close(there) & (abs(there[1]).max(axis=0) * share * abs(ways[rows]) > _NEAR_REST)
+            further[rows[clear]] += share * ways[rows[clear]]
             tangent[:, rows[clear]], rows = there[1][:, clear], rows[~clear]
+        system = self.workspace.system
+        if system.geometry.slips and len(rows := np.flatnonzero(further != s)):
+            # At another pose than its own, a direction would give a slip to a part that stands still.
+            old, new = (self._wound(step[rows], places[rows]) for places in (further, s))
+            tangent[:, rows] = with_same_slips(system, self.stages[0].values, tangent[:, rows], old, new)
+
+    def _wound(self, step: Integers, s: Floats) -> Floats:
+        states = self._sampled(step, s)
+        self.fill_angles(states, step, s)
+        return states
 
     def fill_angles(self, states: Floats, step: Integers, s: Floats) -> None:
         """Give each angle a value within half a turn of the true one; evaluating it then gives the true one."""

@@ -1,12 +1,14 @@
-"""Velocities that fit the constraints, and motions that carry no mass."""
+"""Velocities that fit the constraints or keep their slips, and motions that carry no mass."""
 
 import numpy as np
 
 from linkwright.algebra.expr import Scalar
+from linkwright.algebra.rank import least_squares
 from linkwright.kernel.layout import Flags, Floats
 from linkwright.solver.workspace import Workspace
-from linkwright.system.compile.programs import MassMatrix
-from linkwright.system.compile.sparse import Factors, generic_vector
+from linkwright.system.compile.function import Function, Values
+from linkwright.system.compile.programs import MassMatrix, jacobian
+from linkwright.system.compile.sparse import Factors, Pattern, generic_vector
 from linkwright.system.system import System
 
 MASSLESS = 1e-13  # beside the largest mass
@@ -73,3 +75,22 @@ def nearest_velocities(workspace: Workspace, state: Floats, rows: Flags, rates: 
         v = v - factors.solve(np.append(np.zeros(workspace.n), misfit(v)))[: workspace.n]
     left, size = misfit(v), max(abs(v).max(), abs(rates[rows]).max(initial=0.0))
     return v, np.where(abs(left) > _RATES_AGREE * size, left, 0.0)
+
+
+def _slip_gradients(system: System) -> tuple[Pattern, Function]:
+    pattern, entries = jacobian(system.geometry.slips, [system.tangent[q] for q in system.q], highest=False)
+    return pattern, system.function(entries)
+
+
+def with_same_slips(system: System, values: Values, tangents: Floats, old: Floats, new: Floats) -> Floats:
+    """The nearest tangents that give every part the same slip at the `new` states as they give it at the `old`."""
+    pattern, function = system.cached(_slip_gradients)
+    used, columns = np.unique(pattern.columns, return_inverse=True)
+    gradients, found = np.zeros((2, pattern.shape[0], len(used))), tangents.copy()
+    entries = np.array([function.over(function.bind(values), states) for states in (old, new)])
+    for place in range(tangents.shape[1]):
+        gradients[:, pattern.rows, columns] = entries[:, :, place]
+        misfit = (gradients[0] - gradients[1]) @ tangents[used, place]
+        if misfit.any() and np.isfinite(misfit).all():
+            found[used, place] += least_squares(gradients[1], misfit, relative=True)
+    return found

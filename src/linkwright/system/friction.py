@@ -126,9 +126,9 @@ def _opposing(
     if len(slips) == 2:
         speed = ex.sqrt(ex.total(slip * slip for slip in slips) + (1.0 - sliding))
         senses = [sliding * ex.divide(slip, speed) for slip in slips]
-        ways = [ALONG * x for x in direction([geometry.along_tangent(slip) / coordinates.size for slip in slips])]
+        ways = [ALONG * x for x in direction([geometry.slip(slip) / coordinates.size for slip in slips])]
     else:
-        ways = [_sense(ALONG * geometry.along_tangent(slip) / coordinates.size, _STILL) for slip in slips]
+        ways = [_sense(ALONG * geometry.slip(slip) / coordinates.size, _STILL) for slip in slips]
     shares = tuple(_setting() for _ in slips)
     pushes = [(slip, -capacity * ex.total(parts)) for slip, *parts in zip(slips, senses, shares, ways)]
     rows = tuple(range(first, len(coordinates.rows)))
@@ -160,7 +160,7 @@ def sticking_sign(geometry: Geometry, name: str, node: Expr, x: Scalar) -> tuple
         assert isinstance(side, Expr)
         return replace(friction, side=side, caught=caught), (1.0 - caught) * side + value
     slip = coordinates.rows[-1].value
-    tangent, drift = ALONG * geometry.along_tangent(slip), geometry.partial_rate(slip)
+    tangent, drift = ALONG * geometry.slip(slip), geometry.partial_rate(slip)
     if ex.is_zero(drift):
         return friction, sliding + value + _sense(tangent, _STILL)
     # Against a moving belt the real speed decides, and the tangent only where both stand still.

@@ -56,6 +56,7 @@ class Geometry:
         self.rates = Rates()
         # The tangent of each of q, of t, and of the clock, whose key is None.
         self.tangent: Mapping[Expr | None, Expr] = defaultdict(lambda: ex.leaf(ex.COORDINATE, "tangent"))
+        self.slips: list[Scalar] = []  # rates along the tangent whose signs decide a force
         self.wound: list[Scalar] = []  # the angles that count the turns of typed ones
         self.steered: dict[str, list[Scalar]] = {}  # yaw, pitch and roll as unknowns, where a drive moves the pitch
         self._known: dict[tuple[Quantity, str | None], Scalar] = {}
@@ -133,6 +134,11 @@ class Geometry:
         x = self.rates.expand([x if ex.order_of(x) else dot(x)])[0]
         rates = [node for node in ex.nodes_of([x], ex.COORDINATE) if node.op == "dot"]
         return substitute([x], {node: self.tangent[node.args[0]] for node in rates})[0]  # type: ignore[index]
+
+    def slip(self, x: Scalar) -> Scalar:
+        """The same, for a force that follows its sign. It must be zero for a part that stands still."""
+        self.slips.append(self.along_tangent(x))
+        return self.slips[-1]
 
     def _of_motion(self, quantity: Quantity, body: str | None) -> Scalar:
         if (quantity, body) not in self._known:

@@ -84,7 +84,7 @@ class Quantities:
         if kind == "hole":
             return self.strength.of_pin(owner[0], owner[1], attribute)
         if kind == "whole":
-            return forces.energy if attribute == "energy" else ex.divide(*self._work.given_and_taken[::-1])
+            return forces.energy if attribute == "energy" else self._work.efficiency
         if kind == "shaking":
             return _component(forces.shaking[attribute[0] == "m"], attribute[1:])
         if kind == "equivalent":

@@ -295,4 +295,4 @@ class _Context:
             square = speed * speed + ex.power(self._geometry.partial_rate(speed), 2.0)
             moves = ex.divide(square, square + TINY)
         forward = ALONG + (1.0 - ALONG * ALONG) * moves
-        return forward * direction([self._geometry.along_tangent(x) / self.size**dimension.length])[0]
+        return forward * direction([self._geometry.slip(x) / self.size**dimension.length])[0]

@@ -4,10 +4,12 @@ from collections.abc import Iterable
 from functools import cached_property
 
 from linkwright.algebra import expr as ex
-from linkwright.algebra import piecewise
+from linkwright.algebra import extremes, piecewise
+from linkwright.algebra.calculus import dot
 from linkwright.algebra.expr import Scalar
 from linkwright.forces.base import ForceElement
 from linkwright.joints.equations import GeneralisedForce
+from linkwright.precision import LONG_ROUNDING
 from linkwright.system.forces import Forces
 from linkwright.system.settings import ALONG
 
@@ -40,10 +42,22 @@ class Work:
         return self._of(self._forces_of(self.unknown_loads))
 
     @cached_property
-    def given_and_taken(self) -> tuple[Scalar, Scalar]:
+    def _given_and_lost(self) -> tuple[Scalar, Scalar]:
         """The parties are the drives, the loads that are solved for, and all other loads, springs and masses."""
         lost = -self._of(self.rubs)
         parties = [self.of_drives, *([self.of_unknown_loads] if self.unknown_loads else ())]
-        given = ex.total(piecewise.larger(work, 0.0) for work in (*parties, lost - ex.total(parties)))
+        return ex.total(piecewise.larger(work, 0.0) for work in (*parties, lost - ex.total(parties))), lost
+
+    @cached_property
+    def given_and_taken(self) -> tuple[Scalar, Scalar]:
+        given, lost = self._given_and_lost
         per_clock = ex.divide(1.0, piecewise.magnitude(self.geometry.tangent[None]))  # so that a mean is over the sweep
         return given * per_clock, (given - lost) * per_clock
+
+    @cached_property
+    def efficiency(self) -> Scalar:
+        """It is NaN where the work that is given is only the rounding of the forces, as if nothing is loaded."""
+        (given, lost), coordinates = self._given_and_lost, self.geometry.coordinates
+        whirl = self.forces.has_mass * ex.total(ex.power(dot(q), 2.0) for q in coordinates.q)
+        loads = ex.sqrt(1.0 + whirl * whirl + ex.total(ex.power(row.multiplier, 2.0) for row in coordinates.rows))
+        return ex.divide(given - lost, given) * ex.sqrt(extremes.side(given - LONG_ROUNDING * self.forces.unit * loads))
