@@ -179,3 +179,93 @@ def test_a_gearbox_is_never_given_a_force_against_its_own_law():
     run = lw.simulate(model, duration=0.4, steps=40)
     driving = run["lift.effort"][run["lift.rotor_speed"] > 0]
     assert driving[np.isfinite(driving)] == pytest.approx(-2.11 * 3.19 * 0.9)
+
+
+def test_a_held_slide_has_no_friction_as_its_arm_comes_to_rest():
+    """The direction there was taken from another pose, at which the slide seemed to slip."""
+    model = lw.Model.from_toml("""
+        points = { O = [0, 0], A = [1, 0], P = [0.5, 0] }
+        bodies = { ground.points = ["O"], arm.points = ["O", "A"], block.points = ["P"] }
+        loads.press = { at = "P", force = [0, 10], frame = "arm" }
+        drives = { swing = { on = "arm.angle", motion = "0.2[rad]*sin(t/1[s])" }, lock.on = "rail.travel" }
+
+        [joints.rail]
+        type = "prismatic"
+        bodies = ["arm", "block"]
+        through = "O"
+        axis = [1, 0]
+        at = "P"
+        friction = 0.1
+    """)
+    times = [f"{math.pi / 2 + later!r} s" for later in (-1e-5, 0, 1e-9, 1e-7, 1e-5, 1e-3)]
+    assert lw.sweep(model, at=times)["lock.effort"] == pytest.approx(0, abs=1e-9)
+
+
+def test_an_efficiency_has_no_value_where_nothing_is_loaded():
+    """It was one rounding over another."""
+    model = lw.Model.from_toml("""
+        points = { O = [0, 0], A = [0.3, -0.6], B = [1, -0.4] }
+        bodies = { ground.points = ["O"], arm.points = ["O", "A"], hand.points = ["A", "B"] }
+        joints.wrist = { type = "revolute", bodies = ["arm", "hand"], at = "A" }
+        drives = { swing.on = "arm.angle", lock.on = "wrist.angle" }
+        springs.rub = { on = "wrist.angle", effort = "-0.3*sign(wrist.omega)", friction = true }
+    """)
+    motion = lw.sweep(model, steps=20)
+    assert np.isnan(motion["efficiency"]).all()
+    assert motion.efficiency is None
+
+
+CANTILEVER = """
+    points = {{ ROOT = [0, 0], TIP = [2, 0] }}
+    bodies = {{ ground.points = [], beam.points = ["TIP", "ROOT"] }}
+    loads.weight = {{ at = "TIP", force = [3, -10] }}
+    joints.clamp = {{ bodies = ["ground", "beam"], {joint} }}
+"""
+
+
+def test_a_weld_on_a_bar_must_say_where_it_is(tmp_path):
+    """It was put at the bar's first point, so a cantilever that named its tip first did not bend."""
+    path = tmp_path / "beam.toml"
+    path.write_text(CANTILEVER.format(joint='type = "fixed"'))
+    with pytest.raises(lw.ModelError, match="the forces along beam depend on where the weld is") as refusal:
+        lw.load(path)
+    assert [each.meaning for each in refusal.value.readings] == ["at TIP", "at ROOT"]
+    lw.upgrade(path)
+    assert lw.load(path).to_dict()["joints"]["clamp"]["at"] == "TIP"
+    motion = lw.sweep(lw.Model.from_toml(CANTILEVER.format(joint='type = "fixed", at = "ROOT"')))
+    assert np.ravel(motion.arrays(["beam.bending", "beam.tension"])) == pytest.approx([20, 3])
+
+
+def test_a_sequence_holds_a_bar_where_its_coordinates_act():
+    """Its frame is at the tip, as Denavit and Hartenberg put it. It was held at its first point."""
+    text = CANTILEVER.format(joint='type = "sequence", moves = ["rz(theta)", "x(2)"]')
+    text = text.replace('["TIP", "ROOT"]', "{ TIP = [0, 0], ROOT = [-2, 0] }") + 'drives.motor.on = "theta"'
+    motion = lw.sweep(lw.Model.from_toml(text), at=0)
+    assert np.ravel(motion.arrays(["beam.bending", "beam.tension"])) == pytest.approx([20, 3])
+
+
+def test_a_design_whose_pin_is_across_the_seam_of_its_curve_is_on_the_same_branch():
+    """Its place on the curve was a whole lap from that of the file's own design."""
+    model = lw.Model.from_toml("""
+        parameters.y = "0 m"
+        points = { P = [1, "y"], Q = [2, 1] }
+        bodies.rod = { points = ["P", "Q"], mass = 1 }
+        joints.blade = { type = "skate", bodies = ["ground", "rod"], at = "Q", axis2 = [1, 0] }
+        drives.hold.on = "Q.y"
+        curves.ring = { x = "cos(s)", y = "sin(s)", range = [0, "2*pi"] }
+        joints.wire = { type = "slot", bodies = ["ground", "rod"], at = "P", curve = "ring" }
+    """)
+    found = lw.study(model, {"y": ["-0.1 m", "0.1 m"]}, ["first(P.x^2 + P.y^2)"], duration=0.1, workers=1)
+    assert found["first(P.x^2 + P.y^2)"] == pytest.approx([1, 1])
+
+
+def test_a_sweep_in_time_keeps_the_force_of_a_contact_that_pulls():
+    """With a stiffness anywhere, it was taken for a run in which the contact had let go."""
+    model = lw.Model.from_toml("""
+        points = { P = [0, 0], Q = [1, 0] }
+        bodies.bar = { points = ["P", "Q"], stiffness = 1e4 }
+        joints.floor = { type = "contact", bodies = ["ground", "bar"], through = [0, 0], normal = [0, 1], at = "P" }
+        loads.lift = { at = "P", force = [0, 5] }
+        drives = { push = { on = "P.x", motion = "0.1*cycloidal(t, 0, 1)" }, level.on = "bar.angle" }
+    """)
+    assert lw.sweep(model, steps=4)["floor.normal"] == pytest.approx(-5)

@@ -20,6 +20,7 @@ from linkwright.model.parts import GROUND, Body
 from linkwright.precision import DEPENDENT
 from linkwright.snapping.four_bars import loop_count
 from linkwright.solver.kinematics.assembly import Assembly, assemble
+from linkwright.solver.kinematics.continuation import whole_turns
 from linkwright.solver.projection import is_closed, project, pull_toward
 from linkwright.solver.workspace import Workspace
 from linkwright.system.compile.programs import Closure
@@ -128,9 +129,10 @@ class Branch:
                     "Its assembly branch cannot be told, since it cannot be put together all the way from the file's "
                     "values to these. Give the file values that are nearer."
                 )
+        pose = assembly.state[system.Q] + whole_turns(system, (state - assembly.state)[system.Q])
         if is_free:  # on one branch, a move along its freedoms leads from the one pose to the other
-            pull_toward(workspace, state, assembly.state[system.Q], rows, led * aims[0])
-        return state if abs(state - assembly.state)[system.Q].max() > SAME_POSE else None
+            pull_toward(workspace, state, pose, rows, led * aims[0])
+        return state if abs(state[system.Q] - pose).max() > SAME_POSE else None
 
     def _at_home(self, workspace: Workspace) -> tuple[dict[ex.Expr, float], Floats] | None:
         """The parameters and the pose of the file's own design in this one's system, if that has the same unknowns."""

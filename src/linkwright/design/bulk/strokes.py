@@ -18,7 +18,7 @@ from linkwright.errors import LinkwrightError
 from linkwright.forces.drives import Drive
 from linkwright.kernel.layout import Floats
 from linkwright.precision import TOUCHING
-from linkwright.solver.kinematics.continuation import RECURS, Path, turning_coordinates
+from linkwright.solver.kinematics.continuation import RECURS, Path, whole_turns
 from linkwright.solver.output.sampling import Sample
 from linkwright.system.compile.columns import Columns
 from linkwright.system.compile.flows import PathProgram, targets
@@ -187,9 +187,8 @@ class AlongDrive(Strokes):
         turns = round(abs(self._cycle) * self.scale / math.tau)
         clocks = paths.starts[design, None] + self._cycle * np.arange(1, turns + 1) / turns
         change = paths.states(design, clocks)[:, system.Q] - states[design, system.Q, None]
-        if (turning := system.cached(turning_coordinates)) is not None:
-            change -= turning[:, None] * math.tau * np.round(change / math.tau)
-        recurs = abs(change).max(axis=1) < RECURS
+        change = change.swapaxes(1, 2)
+        recurs = abs(change - whole_turns(system, change)).max(axis=2) < RECURS
         paths.designs.regular[design] = recurs[:, -1] & ~recurs[:, :-1].any(axis=1)
 
     def _check_laws(self, paths: Paths) -> None:

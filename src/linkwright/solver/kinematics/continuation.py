@@ -9,7 +9,7 @@ from linkwright import limits
 from linkwright.algebra.expr import VARYING, Expr, Scalar, kinds_of
 from linkwright.errors import AnalysisError, listing
 from linkwright.kernel import layout as k
-from linkwright.kernel.layout import Floats
+from linkwright.kernel.layout import Flags, Floats
 from linkwright.model.attributes import ORIENTATION
 from linkwright.model.model import Model
 from linkwright.model.parts import Quantity
@@ -106,11 +106,17 @@ class HalfPath:
         return self.chunks[0]
 
 
-def turning_coordinates(system: System) -> Floats | None:
+def turning_coordinates(system: System) -> Flags:
     moves = {move.name for joint in system.mechanism.joints.values() for move in joint.moves if move.turns}
     moves |= {f"{name}.{angle}" for name in system.geometry.steered for angle in ORIENTATION}
     turning = [kind == "place" or (kind == "coordinate" and name in moves) for kind, name in (q.data for q in system.q)]
-    return np.array(turning, dtype=np.float64) if any(turning) else None
+    return np.array(turning, dtype=np.bool_)
+
+
+def whole_turns(system: System, change: Floats) -> Floats:
+    """The part of a change in the coordinates that leads back to the same pose."""
+    turns: Floats = system.cached(turning_coordinates) * math.tau * np.round(change / math.tau)
+    return turns
 
 
 def _driven_start(model: Model) -> tuple[Floats, int]:
@@ -270,9 +276,7 @@ class Path:
             if not half.reach(self.home + direction * turns * turn, searching=True):
                 return None
             change = half.steps().pose_at(self.home + direction * turns * turn)[system.Q] - self.state[system.Q]
-            if (turning := system.cached(turning_coordinates)) is not None:
-                change -= turning * math.tau * np.round(change / math.tau)
-            if (abs(change) < margins).all():
+            if (abs(change - whole_turns(system, change)) < margins).all():
                 return turns * turn
         return None
 

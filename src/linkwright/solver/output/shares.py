@@ -55,7 +55,7 @@ def elastic_shares(trajectory: Trajectory, stage: Stage, states: Floats, least_p
         for part in (slice(count), slice(count, None))
     )
     failed = ~np.isfinite(misfit[UNBALANCED]) | (bool(stage.unknowable) & stress.any(axis=0))
-    if trajectory.drive_rates is None:  # in a run, a contact that this share would have pull has really let go
+    if trajectory.is_free:  # a contact that this share would have pull has really let go
         pulls = multipliers[[gap.row for gap in system.cached(gaps)]].max(axis=0, initial=0.0)
         failed |= pulls > _PULL * abs(multipliers).max(axis=0)
     return Shares(multipliers, stress, deflections, play, failed)

@@ -154,7 +154,7 @@ def why_undetermined(trajectory: Trajectory) -> str:
             f"{_twice(parts)}. How the load is shared depends on stiffness and fit, "
             f"which rigid-body statics does not know.{advice}"
         )
-    if is_settled and trajectory.drive_rates is None and workspace.system.cached(gaps) and sample.unbalanced[0]:
+    if is_settled and trajectory.is_free and workspace.system.cached(gaps) and sample.unbalanced[0]:
         return "by the stiffnesses, a contact or a stop would have to pull, so it has really let go."
     gives = workspace.mechanism.stiffnesses or workspace.mechanism.plays
     if gives and workspace.rank(entries, rows) < workspace.n:
