@@ -6,6 +6,7 @@ import pytest
 from pytest import approx
 
 import linkwright as lw
+from linkwright.solver.dynamics.integrate import Run
 
 
 def impacts(run):
@@ -121,3 +122,49 @@ def test_drives_that_leave_a_point_no_room_beside_a_wall_jam_it_there():
     """)
     with pytest.raises(lw.AnalysisError, match=r"t = 1 s, the drive winch pushes wall into a limit position"):
         lw.simulate(model, duration=1.5)
+
+
+def light_cam(more):
+    return lw.Model.from_toml(f"""
+        points = {{ O = [0, 0], P = [1, 0] }}
+        bodies.ground.points = ["O"]
+        bodies.cam = {{ points = ["O"], mass = 0.3, center = "O", inertia = 0.003 }}
+        bodies.follower.points = ["P"]
+        joints.rail = {{ type = "prismatic", bodies = ["ground", "follower"], through = "O", axis = [1, 0], at = "P" }}
+        {more}
+
+        [joints.lobe]
+        type = "cam"
+        bodies = ["cam", "follower"]
+        at = "P"
+        on = "rail.travel"
+        holds = true
+        law = [
+            {{ rise = 0.1, over = "120 deg", shape = "harmonic" }},
+            {{ rise = -0.1, over = "120 deg", shape = "cycloidal" }},
+            {{ dwell = "120 deg" }},
+        ]
+    """)
+
+
+def test_a_follower_that_leaves_its_dwell_from_rest_is_not_held_by_it():
+    """The search for the load that it seemed to share met only rounding, and refused the run."""
+    more = """
+        loads.drive = { body = "cam", torque = 4 }
+        loads.bearing = { on = "cam.angle", friction = 1 }
+        loads.seal = { on = "rail.travel", friction = 2 }
+    """
+    run = lw.simulate(light_cam(more), at=[0.05])
+    assert 0.003 / 2 * run["cam.omega"] ** 2 == approx(3 * run["cam.angle"] - 2 * (run["P.x"] - 1))
+    assert not run.events
+
+
+def test_a_gearbox_that_loses_power_does_not_shorten_the_steps_of_a_light_part(monkeypatch):
+    """The row for its friction was taken for a constraint that is about to turn singular."""
+    chunks, checked = [], Run.checked
+    monkeypatch.setattr(Run, "checked", lambda run, steps, status: chunks.append(steps) or checked(run, steps, status))
+    run = lw.simulate(
+        light_cam('motors.drive = { on = "cam.angle", ratio = 2, efficiency = 0.75, torque = 2 }'), at=[0.1]
+    )
+    assert run["cam.angle"] == approx(3 / 0.003 * 0.1**2 / 2)
+    assert 0 < sum(len(steps.table) for steps in chunks) < 100

@@ -53,7 +53,8 @@ def probe(flow: Flow, pose: Tape, out: Floats, A: Matrix, rank: int, s: float) -
     if first == m:
         return 0.0, 0.0
     for i in range(first, m):
-        r[i] += STIRRING * flow.vectors[k.GENERIC, i]
+        if not first or flow.rows[i, k.ROW_LEVEL] > 0:  # a row that reads a force would move light parts very far
+            r[i] += STIRRING * flow.vectors[k.GENERIC, i]
     size = real = last = 0.0
     for iteration in range(POWER_ITERATIONS):
         for i in range(m):

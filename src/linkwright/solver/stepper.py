@@ -132,6 +132,11 @@ class Stepper:
     def clock(self) -> float:
         return float(self.W[self.clock_slot, 0])
 
+    @property
+    def accelerations(self) -> Floats:
+        """In a run, as they were last found."""
+        return 2 * self.W[1 : self.workspace.n + 1, 2]
+
     def head(self, direction: float) -> None:
         """Set out along a path, toward a growing clock (1) or a falling one (-1)."""
         self.flow.state[k.DIRECTION] = self.flow.state[k.HEADING] = direction

@@ -48,6 +48,7 @@ _FASTEST_GAIN = 1e3  # in sizes over the run: the most speed that is foreseen fr
 _FAINT = 1e-10  # of the typical force: a smaller one is rounding
 _MOMENT = 1e-4  # of the motion's time scale: a hold that is briefer is not reported
 _ONWARD = 1e2  # times a generic direction: the weight of the present motion in a look at the poses nearby
+_SETTING_OUT = 1e-7  # of the motion's time scale: what is gained in it outweighs only the rounding of a speed
 _EARLY = 1e-2  # of the run: it stands for the clock near the start
 
 
@@ -106,7 +107,7 @@ class ActiveSet:
         """Tell the guards how large speeds and forces now are."""
         W, n, system = self.stepper.W, self.workspace.n, self.system
         multipliers = abs(W[n + 1 : self.stepper.clock_slot, 0]).max(initial=0.0)
-        acceleration = max(2 * abs(W[1 : n + 1, 2]).max(), multipliers)
+        acceleration = max(abs(self.stepper.accelerations).max(), multipliers)
         self.acceleration = float(acceleration) if np.isfinite(acceleration) else 0.0
         soon = min(self.acceleration**0.5, _FASTEST_GAIN / self.duration)  # the speed that the forces will give
         self.speed = max(self._slowest, float(abs(W[1 : n + 1, 1]).max()), soon)
@@ -127,7 +128,9 @@ class ActiveSet:
         more[list(rows)] = True
         if (held := bool(by[list(rows)].any())) or self._independent(rows, by):
             return held
-        onward = _ONWARD / self.speed * self.state[self.system.V]  # where a dwell begins, only the way ahead is held
+        # At each end of a dwell only one way is held, so look the way that it goes, or is about to go from rest.
+        soon = self.state[self.system.V] + _SETTING_OUT / self.speed * np.nan_to_num(self.stepper.accelerations)
+        onward = _ONWARD / (abs(soon).max() + TINY) * soon
         direction = tangent(workspace, self.regular, by, generic_vector(workspace.n) + onward)
         nearby = self.regular.copy()
         if (size := abs(direction).max()) < DEPENDENT:

@@ -300,7 +300,7 @@ class Transitions:
         heights = workspace.constants([gap.last_bounce for gap in gaps]) / system.size
         if not heights.any():
             return heights
-        state[system.A] = 2 * self.stepper.W[1 : workspace.n + 1, 2]
+        state[system.A] = self.stepper.accelerations
         opening = workspace.evaluate([system.cached(_acceleration, gap) for gap in gaps], state)
         return np.sqrt(2 * heights * np.fmax(-opening, 0.0))
 
