@@ -2,6 +2,7 @@
 
 import graphlib
 import importlib
+import re
 from collections import Counter
 from pathlib import Path
 
@@ -23,6 +24,12 @@ def test_no_modules_import_each_other():
     graph = grimp.build_graph("linkwright", cache_dir=None)
     imports = {module: graph.find_modules_directly_imported_by(module) for module in graph.modules}
     assert len(list(graphlib.TopologicalSorter(imports).static_order())) == len(imports)  # a CycleError names them
+
+
+def test_the_solvers_decide_no_rank_by_themselves():
+    root, private = Path(linkwright.__file__).parent, re.compile(r"lstsq|matrix_rank|rcond|compute_uv")
+    paths = [path for package in ("solver", "snapping", "serna") for path in (root / package).rglob("*.py")]
+    assert [path.name for path in paths if private.search(path.read_text(encoding="utf-8"))] == []
 
 
 def test_every_hook_has_its_function():

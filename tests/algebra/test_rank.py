@@ -4,7 +4,19 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from linkwright.algebra.rank import SOLVED, column_space, independent_rows, least_squares, null_space, rank_of, split
+from linkwright.algebra.rank import (
+    SOLVED,
+    clearances,
+    column_space,
+    independent_rows,
+    least_squares,
+    null_space,
+    null_spaces,
+    rank_from,
+    rank_of,
+    singular_values,
+    split,
+)
 
 SHAPES = [(4, 4), (7, 4), (4, 7)]
 
@@ -22,6 +34,16 @@ def test_the_rank_goes_by_what_counts_as_tiny(shape):
     assert split(matrix).rank == len(independent_rows(matrix)[0]) == 2
 
 
+def test_a_known_rank_is_not_exceeded():
+    assert [split(built((4, 7))[0], SOLVED, most=most).rank for most in (1, 4)] == [1, 3]
+
+
+def test_a_stack_has_the_highest_rank_of_its_matrices_and_a_clearance_for_each():
+    stack = np.array([built((7, 4), sizes)[0] for sizes in ((2.0, 1e-3, 0.0, 0.0), (3.0, 0.5, 0.1, 0.0))])
+    assert rank_from(singular_values(stack)) == 3
+    assert_allclose(clearances(stack, 2), [1e-3, 0.5])
+
+
 @pytest.mark.parametrize("scale", [1e-12, 1e12])
 def test_a_relative_rank_does_not_depend_on_the_unit(scale):
     assert rank_of(scale * built((4, 7))[0], relative=True) == 2
@@ -33,6 +55,7 @@ def test_the_spaces_are_those_it_was_built_from(shape):
     for basis, known in (
         (column_space(matrix), left[:, :2]),
         (null_space(matrix), right[:, 2:]),
+        *zip(null_spaces(matrix, 2), (left[:, 2:], right[:, 2:])),
         (independent_rows(matrix)[1], right[:, 2:]),
     ):
         assert_allclose(basis @ basis.T, known @ known.T, atol=1e-7)

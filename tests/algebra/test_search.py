@@ -8,7 +8,7 @@ import pytest
 from linkwright.algebra import expr as ex
 from linkwright.algebra.arrays import tabulate
 from linkwright.algebra.piecewise import larger, magnitude
-from linkwright.algebra.search import Unresolved, first_failure, search, search_formula
+from linkwright.algebra.search import Unresolved, first_failure, root_between, search, search_formula
 
 t = ex.t
 
@@ -86,3 +86,8 @@ def test_the_first_failure_of_a_test_is_bracketed():
     low, high = first_failure(lambda x: not 0.4 < x < 0.41, 0.0, [0.2, 0.405, 1.0], 1e-9)
     assert low <= 0.4 < high <= low + 1.1e-9
     assert first_failure(lambda x: True, 0.0, [1.0], 1e-9) is None
+
+
+def test_a_single_root_is_found_to_rounding_or_at_the_nearer_end():
+    assert root_between(np.cos, 1.0, 2.0) == pytest.approx(np.pi / 2, abs=1e-15)
+    assert root_between(lambda x: x + 1e-17, 0.0, 1.0) == 0.0

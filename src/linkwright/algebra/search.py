@@ -23,7 +23,6 @@ from linkwright.errors import AnalysisError
 from linkwright.precision import EPSILON, LONG_ROUNDING
 
 Function = Callable[[Floats], Floats]  # values at some places, or a row of values for each of several functions
-Flags = NDArray[np.bool_]
 
 _NODES, FEW_NODES = 17, 7  # of a panel; the second for a costly function, of which only a level matters
 _PRECISION = 1e-10  # of a function's size: how well it is fitted, unless the caller asks for less
@@ -215,6 +214,14 @@ def search_formula(x: Scalar, function_of: Callable[[Scalar], Function], edges: 
         return search(function_of(x), cuts([x], function_of, edges))
     except Unresolved as error:
         raise Unresolved(what, error.low, error.high) from None
+
+
+def root_between(function: Function, low: float, high: float) -> float:
+    """Of a function that passes zero there once. If rounding hides that, it is the end that is nearer to zero."""
+    ends = np.array([low, high])
+    values = _rows(function, ends)
+    found = Profile(function, ends, values, np.zeros(1)).crossings()
+    return found[0][0] if found else float(ends[abs(values[0]).argmin()])
 
 
 def first_failure(holds: Callable[[float], bool], start: float, places: ArrayLike, within: float) -> Floats | None:

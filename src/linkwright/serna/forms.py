@@ -7,13 +7,11 @@ import numpy as np
 from scipy.linalg import qr
 
 from linkwright.algebra import expr as ex
+from linkwright.algebra.rank import DERIVED, NEARLY_SINGULAR, null_spaces, rank_of
 from linkwright.errors import AnalysisError, ModelError, listing
+from linkwright.precision import TINY
 from linkwright.serna.linkage import Floats, Terms
 from linkwright.serna.scope import readable
-
-_LOOSE = 1e-7  # coordinates that a unit motion changes by less do not fix the pose: half the digits would be lost
-_TINY = 1e-300  # keeps a row of zeros from being divided by zero
-SINGULAR = 1e-4  # a smaller clearance counts as none: rounding grows as its inverse square, or faster
 
 
 @dataclass(frozen=True)
@@ -73,8 +71,7 @@ def multipliers(terms: Terms) -> Form:
 
 def virtual_displacements(terms: Terms) -> Floats:
     """An orthonormal basis of the displacements that the constraints and drives allow."""
-    R: Floats = np.linalg.svd(terms.unit_J)[2][terms.linkage.rank :].T
-    return R
+    return null_spaces(terms.unit_J, terms.linkage.rank)[1]
 
 
 def free_coordinates(terms: Terms) -> list[int]:
@@ -105,8 +102,8 @@ def _generalised(terms: Terms, coordinates: Sequence[str] | None) -> tuple[list[
         z = terms.pose.value(x)
         B[i], curves[i] = z.slope, z.curve
     B = B @ linkage.copies
-    change = B @ virtual_displacements(terms) / np.maximum(np.linalg.norm(B, axis=1), _TINY)[:, None]
-    if np.linalg.svd(change, compute_uv=False).min(initial=1.0) < _LOOSE:
+    change = B @ virtual_displacements(terms) / np.maximum(np.linalg.norm(B, axis=1), TINY)[:, None]
+    if rank_of(change, DERIVED) < len(names):
         raise AnalysisError(
             f"coordinates: the mechanism can move here while {listing(names)} stand{'s' * (len(names) == 1)} still. "
             "Choose others, or leave them out."
@@ -115,13 +112,13 @@ def _generalised(terms: Terms, coordinates: Sequence[str] | None) -> tuple[list[
 
 
 def check_regular(terms: Terms) -> None:
-    if terms.clearance < SINGULAR:
+    if terms.clearance < NEARLY_SINGULAR:  # rounding grows as its inverse square, or faster
         raise singular_pose(terms)
 
 
 def singular_pose(terms: Terms) -> AnalysisError:
     linkage = terms.linkage
-    stress = abs(np.linalg.svd(terms.unit_J)[0][:, linkage.rank - 1 :]).max(axis=1)
+    stress = abs(null_spaces(terms.unit_J, linkage.rank - 1)[0]).max(axis=1)
     parts = listing(name.partition(".")[2] for name, share in zip(linkage.rows, stress) if share > 0.01)
     return AnalysisError(
         f"Near t = {terms.state.t:.4g} s, {parts} come to a singular pose (a change point or a limit position), "

@@ -13,6 +13,7 @@ import numpy as np
 from numpy.polynomial import polynomial
 from scipy.integrate import DOP853
 
+from linkwright.algebra.rank import NEARLY_SINGULAR
 from linkwright.errors import AnalysisError, ModelError, suggest
 from linkwright.serna import forms
 from linkwright.serna.linkage import Floats, Linkage, State, Terms
@@ -228,7 +229,7 @@ class _Run:
 
     def _stuck(self) -> AnalysisError:
         linkage, terms = self.linkage, self.now
-        if terms.clearance < 10 * forms.SINGULAR:
+        if terms.clearance < 10 * NEARLY_SINGULAR:
             return forms.singular_pose(terms)
         point = linkage.points[int(np.nan_to_num(abs(self.a), nan=np.inf).argmax()) // 2]
         return AnalysisError(

@@ -15,6 +15,7 @@ from scipy.linalg import qr
 
 from linkwright.algebra.calculus import dot
 from linkwright.algebra.expr import Scalar
+from linkwright.algebra.rank import SOLVED, rank_of, singular_values
 from linkwright.algebra.vectors import Choices, Vector
 from linkwright.errors import ModelError, listing
 from linkwright.model.model import Model
@@ -29,8 +30,6 @@ from linkwright.serna.scope import check_scope, refusal
 from linkwright.serna.state import Floats, State
 from linkwright.solver.dynamics.initial_state import initial_state
 from linkwright.solver.output.sampling import expression
-
-_DEPENDENT = 1e-9  # a singular value of J, with unit rows, that is only what assembly's rounding leaves of zero
 
 
 class Linkage:
@@ -60,7 +59,7 @@ class Linkage:
         self.on_velocities = np.array([row.order == 1 for _, row in rows], dtype=np.bool_)
         J = self.terms().J
         self.row_sizes = np.where(J.any(axis=1), np.linalg.norm(J, axis=1), 1.0)
-        self.rank = int(np.count_nonzero(np.linalg.svd(J / self.row_sizes[:, None], compute_uv=False) > _DEPENDENT))
+        self.rank = rank_of(J / self.row_sizes[:, None], SOLVED)
 
     def number(self, constant: Scalar) -> float:
         if constant not in self._numbers:
@@ -183,4 +182,4 @@ class Terms:
     @cached_property
     def clearance(self) -> float:
         """How far J is from losing rank: about 1 in an ordinary pose, and 0 in a singular one."""
-        return float(np.linalg.svd(self.unit_J, compute_uv=False)[: self.linkage.rank].min(initial=1.0))
+        return float(singular_values(self.unit_J)[: self.linkage.rank].min(initial=1.0))

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from linkwright.algebra.rank import null_spaces
 from linkwright.joints.base import Joint
 from linkwright.model.parts import GROUND
 from linkwright.precision import TOUCHING
@@ -23,7 +24,7 @@ def reactions(terms: Terms) -> dict[str, float]:
         if f"{name}.tension" in found:  # the spread mass pulls outward, and most of all on the middle
             found[f"{name}.tension"] += link.spread * abs(terms.pose.lines[name].rate) ** 2 / (24 * abs(link.line))
     # Redundant constraints allow self-stresses, J^T lambda = 0. A force that one of them changes is undetermined.
-    for stress in np.linalg.svd(terms.unit_J)[0][:, linkage.rank :].T:
+    for stress in null_spaces(terms.unit_J, linkage.rank)[0].T:
         changes = _forces(terms, stress / linkage.row_sizes, np.zeros_like(unbalanced))
         found |= {name: np.nan for name, change in changes.items() if abs(change) > _UNCHANGED * min(1.0, linkage.size)}
     return found

@@ -9,13 +9,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from linkwright.algebra.rank import EXACT, rank_from, singular_values
 from linkwright.kernel.layout import Floats
 from linkwright.snapping.conditions import Closed, Singular
 from linkwright.snapping.loops import Loops, largest
 from linkwright.snapping.walk import Walk
 
-_ZERO = 1e-12  # a singular value that is only the rounding of floats
-_NEARLY_SINGULAR = 0.2  # at one loop's singular pose, a singular value that shows another's to be near
+_NEAR_ANOTHER = 0.2  # at one loop's singular pose, a singular value that shows another's to be near
 _CROWDED = 0.05  # with a second singular value this small, a search might go to either loop's pose
 _SHIFTS = (-2.0, -0.7, 0.7, 2.0)  # so it is begun again on each side, at these multiples of that value
 _CLEAR = 3.0  # singular values that vanish together stand this far below the rest. A long chain's small ones do not
@@ -34,10 +34,8 @@ def ranks(loops: Loops, walk: Walk) -> range:
     """The ranks that J may have at most poses: the first if all that nearly moves does, the last as it is typed."""
     if not walk.is_redundant:
         return range(len(loops.rows), len(loops.rows) + 1)
-    matrices = np.array([loops.linearise(state).J for state in walk.samples])
-    sizes = np.linalg.svd(matrices, compute_uv=False).max(axis=0)
-    least = int(np.count_nonzero(sizes > max(loops.slack, _ZERO)))
-    return range(least, int(np.count_nonzero(sizes > _ZERO)) + 1)
+    sizes = singular_values(np.array([loops.linearise(state).J for state in walk.samples]))
+    return range(rank_from(sizes, max(loops.slack, EXACT)), rank_from(sizes, EXACT) + 1)
 
 
 def closures(loops: Loops, walk: Walk, rank: int) -> list[Candidate]:
@@ -54,7 +52,7 @@ def singular_sketch(loops: Loops, rank: int) -> Choices:
     if not loops.is_drawn():
         return []
     sizes = _sizes(loops, loops.sketch)
-    lowest = int(np.count_nonzero(sizes > loops.slack))
+    lowest = rank_from(sizes, loops.slack)
     return [Candidate(Singular(loops.sketch, r, is_sketch=True), largest(sizes[r:])) for r in range(lowest, rank)]
 
 
@@ -62,7 +60,7 @@ def singular_poses(loops: Loops, walk: Walk, rank: int) -> Iterator[Choices]:
     """The nearly singular poses along a walk. Some come more than once."""
     beside_dips = list(filter(None, (_from(loops, state, rank) for state in walk.dips)))
     yield from beside_dips
-    is_crowded = rank > 1 and any(_sizes(loops, state)[rank - 2] < _NEARLY_SINGULAR for state in walk.dips)
+    is_crowded = rank > 1 and any(_sizes(loops, state)[rank - 2] < _NEAR_ANOTHER for state in walk.dips)
     if not beside_dips and not is_crowded:
         return
     for state, step in walk.crossings(rank):
@@ -91,7 +89,7 @@ def _from(loops: Loops, state: Floats, rank: int) -> Choices:
             found.insert(0, candidate)
             state = candidate.pose.state
         sizes = _sizes(loops, state)[:lower]
-        firm = int(np.count_nonzero(sizes > _NEARLY_SINGULAR))
+        firm = rank_from(sizes, _NEAR_ANOTHER)
         if firm < lower and (is_near or lower == rank - 1):
             lower -= 1
         elif 0 < firm < lower and sizes[firm - 1] > _CLEAR * sizes[firm]:
@@ -102,4 +100,4 @@ def _from(loops: Loops, state: Floats, rank: int) -> Choices:
 
 
 def _sizes(loops: Loops, state: Floats) -> Floats:
-    return np.asarray(np.linalg.svd(loops.linearise(state).J, compute_uv=False), np.float64)
+    return singular_values(loops.linearise(state).J)

@@ -10,13 +10,15 @@ import numpy as np
 
 from linkwright.algebra import vectors as vec
 from linkwright.algebra.expr import Scalar
+from linkwright.algebra.rank import EXACT, null_spaces, split
 from linkwright.algebra.vectors import Vector
 from linkwright.errors import listing
 from linkwright.kernel.layout import Floats
+from linkwright.precision import DEPENDENT
 from linkwright.snapping.loops import Loops, Slopes, largest
 
 _DIFFERENCE = 1e-5  # the step of a central difference. Most rows are quadratic, and for them it is exact
-_FAINT, _FIRM = 1e-6, 0.02  # singular values below the first are always zero, and those above the second never
+_IN_MISFITS, _MOST_ERROR = 10.0, 0.02  # the error of gradients at a pose that is not yet exact, and the most of that
 _NEWTON_STEPS, _UNSTEADY = 15, 4  # the first few need not gain, since they sort out which loop is the singular one
 _LONGEST = 0.5  # a longer step toward a singular pose is beyond what a linear model can tell
 
@@ -34,18 +36,15 @@ class Eliminated:
     """The same equations with the pose taken out: `misfit` is the part that no change of pose can take up."""
 
     def __init__(self, linear: Linear) -> None:
-        U, sizes, Vt = np.linalg.svd(linear.by_pose, full_matrices=False)
-        noise = min(max(10 * largest(linear.misfit), _FAINT), _FIRM)
-        kept = sizes > noise if linear.rank is None else sizes[: linear.rank] > _FAINT**2
-        rank = int(np.count_nonzero(kept))
-        U, self._linear = U[:, :rank], linear
-        self._inverse = Vt[:rank].T / sizes[:rank] @ U.T
+        error = min(max(_IN_MISFITS * largest(linear.misfit), DEPENDENT), _MOST_ERROR)
+        self._by_pose = split(linear.by_pose, error if linear.rank is None else EXACT, most=linear.rank)
+        U, self._linear = self._by_pose.columns, linear
         self.misfit = linear.misfit - U @ (U.T @ linear.misfit)
         self.by_numbers = linear.by_numbers - U @ (U.T @ linear.by_numbers)
 
     def step(self, change: Floats) -> Floats:
         """The change of pose that goes with a change of the numbers."""
-        return -self._inverse @ (self._linear.misfit + self._linear.by_numbers @ change)
+        return -self._by_pose.solve(self._linear.misfit + self._linear.by_numbers @ change)
 
 
 class Condition(Protocol):
@@ -75,7 +74,7 @@ class Closed:
         return f"{listing(self.parts(loops), 6)} {verb}"
 
     def parts(self, loops: Loops) -> list[str]:
-        return loops.parts(np.linalg.svd(loops.linearise(self.state).J)[0][:, self.rank :])
+        return loops.parts(null_spaces(loops.linearise(self.state).J, self.rank)[0])
 
     def settled(self, loops: Loops) -> tuple[Closed, float]:
         """The pose nearby that comes nearest to this with the numbers as they are, and its misfit."""
@@ -104,8 +103,7 @@ class Singular(Closed):
 
     def linearise(self, loops: Loops) -> Linear:
         g, J = loops.linearise(self.state)
-        U, _, Vt = np.linalg.svd(J)
-        stresses, motions = U[:, self.rank :].T, Vt[self.rank :]
+        stresses, motions = (each.T for each in null_spaces(J, self.rank))
         misfit, by_pose, by_numbers = [g], [J], [_by_numbers(loops, self.state)]
         for motion in motions:  # second derivatives commute, so J v changes with q as J does along v
             ahead, behind = (loops.moved(self.state, h * motion) for h in (_DIFFERENCE, -_DIFFERENCE))

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from linkwright.algebra.rank import null_space
+from linkwright.algebra.rank import null_space, split
 from linkwright.kernel.layout import Floats
 from linkwright.snapping.loops import Loops, largest
 from linkwright.system.compile.sparse import generic_vector
@@ -74,9 +74,9 @@ class Walk:
         """
         for route in self.routes:
             for here, there in pairwise(stop.state for stop in route):
-                U, sizes, Vt = np.linalg.svd(self._loops.linearise(here).J)
-                change = U[:, :rank].T @ self._loops.linearise(there).J @ Vt[:rank].T
-                growths = np.linalg.eigvals(change / np.maximum(sizes[:rank, None], _LEAST_SIZE)).real
+                U, sizes, Vt, _ = split(self._loops.linearise(here).J, -np.inf, most=rank)
+                change = U.T @ self._loops.linearise(there).J @ Vt.T
+                growths = np.linalg.eigvals(change / np.maximum(sizes[:, None], _LEAST_SIZE)).real
                 for t in np.unique(np.round(1 / (1 - growths[growths < 0]), 3)):
                     yield here + t * (there - here), there - here
 

@@ -13,7 +13,7 @@ from scipy.sparse.csgraph import connected_components
 from scipy.spatial import KDTree
 
 from linkwright import limits
-from linkwright.algebra.rank import NEARLY_SINGULAR, null_space, split
+from linkwright.algebra.rank import NEARLY_SINGULAR, clearances, null_space, split
 from linkwright.kernel.layout import Floats
 from linkwright.precision import LONG_ROUNDING, TINY
 
@@ -176,7 +176,7 @@ def _newton(M: Floats, points: Floats) -> tuple[Floats, Floats, Floats]:
         if abs(steps).max() < LONG_ROUNDING:
             break
     f, J = _linearised(M, points)
-    return points, abs(f).max(axis=1), np.linalg.svd(J, compute_uv=False)[:, -1].astype(float)
+    return points, abs(f).max(axis=1), clearances(J)
 
 
 def _lie_on_a_curve(M: Floats, centres: Floats) -> bool:

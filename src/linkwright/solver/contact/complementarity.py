@@ -19,6 +19,7 @@ import numpy as np
 
 from linkwright.algebra.rank import SOLVED, least_squares
 from linkwright.kernel.layout import Floats
+from linkwright.precision import SHORT_ROUNDING
 
 # These are shares of the problem's largest free rate or bound.
 _SOLVED = 1e-14  # a misfit that is only rounding
@@ -33,9 +34,8 @@ _STEP_SHARES = 0.25 ** np.arange(6)  # of a Newton step, tried from the longest
 _STIFF = 1e-3  # the root of a response below which a row's rate is mostly the rounding of large forces
 _LARGE_FORCE = 1e3  # in units of the problem's scale: beyond it, misfits are judged as if forces were no larger
 _LEAST_SCALE = 1e-150  # for a problem with no loads; its square is still a float
-_SINGULAR = 1e-14  # of the largest singular value of the slopes: a smaller one is rounding
+_SLOPE_ERROR = 10 * SHORT_ROUNDING  # of the largest slope, since a complex step has no cancellation
 _TILT = 1e-12  # added to slopes that are level, so that a step runs along them to the next bound
-_TILTED_SINGULAR = 1e-15  # low enough to keep the tilt
 _FAR_FROM_JAMMING = 0.5  # a friction whose force adds less than this to its bound has one solution, with all its digits
 _FINE_CORNERS = 1e-3  # once the corners are rounded by less, each stage is solved to the square of their rounding
 
@@ -197,12 +197,13 @@ class _Laws:
                 best, least = forces, relative
             if least <= goal:
                 break
-            trials = forces[:, None] - np.linalg.lstsq(slopes, misfit, rcond=_SINGULAR)[0][:, None] * _STEP_SHARES
+            step = least_squares(slopes, misfit, _SLOPE_ERROR, relative=True)
+            trials = forces[:, None] - step[:, None] * _STEP_SHARES
             better = np.linalg.norm(self.misfit(trials, rounding), axis=0) < (1 - 0.1 * _STEP_SHARES) * size
             if better.any():
                 forces = trials[:, better.argmax()]
             else:  # the misfit is level until some force meets its bound, so go past that and project back
-                step = np.linalg.lstsq(slopes + _TILT * unit, misfit, rcond=_TILTED_SINGULAR)[0]
+                step = least_squares(slopes + _TILT * unit, misfit, SHORT_ROUNDING, relative=True)
                 forces = forces - step * min(1.0, max(1.0, abs(forces).max()) / abs(step).max())
                 forces = forces - self.misfit(forces[:, None], rounding)[:, 0]
         return best, least

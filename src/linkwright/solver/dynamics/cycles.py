@@ -3,11 +3,11 @@
 from dataclasses import replace
 
 import numpy as np
-from scipy.optimize import brentq
 
 from linkwright.algebra.rank import null_space
+from linkwright.algebra.search import root_between
 from linkwright.kernel.layout import Flags, Floats
-from linkwright.precision import EPSILON, TINY, TOUCHING
+from linkwright.precision import TINY, TOUCHING
 from linkwright.solver.contact.contact_problem import gradients
 from linkwright.solver.dynamics.initial_state import InitialState
 from linkwright.solver.dynamics.integrate import integrate
@@ -121,9 +121,7 @@ class Stretch:
     def crossing(self, pose: Floats, normal: Floats, low: float, high: float) -> float:
         """The time of one of those, in full."""
 
-        def height(time: float) -> float:
-            return float(normal @ (self.motion_at(time)[self.runner.system.Q] - pose))
+        def heights(times: Floats) -> Floats:
+            return np.array([normal @ (self.motion_at(time)[self.runner.system.Q] - pose) for time in times])
 
-        if not height(low) < 0 < height(high):  # it is at one end, to rounding
-            return min(low, high, key=lambda time: abs(height(time)))
-        return float(brentq(height, low, high, xtol=EPSILON * (high - low), rtol=4 * EPSILON))
+        return root_between(heights, low, high)

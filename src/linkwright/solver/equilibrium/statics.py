@@ -4,9 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from linkwright.algebra.rank import least_squares, null_spaces
 from linkwright.errors import AnalysisError
 from linkwright.kernel.layout import Flags, Floats
-from linkwright.precision import LONG_ROUNDING
+from linkwright.precision import LONG_ROUNDING, SHORT_ROUNDING
 from linkwright.solver.equilibrium.moves import Bounds, advance, gradients
 from linkwright.solver.equilibrium.search import CREEPING, NO_STIFFNESS, NoEquilibrium, Tendency, equilibrium
 from linkwright.solver.projection import CLOSED, is_closed, project
@@ -66,7 +67,7 @@ def _unbalanced(workspace: Workspace, state: Floats, bounds: Bounds) -> Unbalanc
     statics = system.cached(Statics)
     tape, (count, _) = statics.function.bind(workspace.values), statics.pattern.shape
     carrying = independent(workspace, state, rows)
-    freedoms = np.linalg.svd(gradients(workspace, state)[carrying])[2][np.count_nonzero(carrying) :].T
+    freedoms = null_spaces(gradients(workspace, state)[carrying], int(carrying.sum()))[1]
     unknown = np.flatnonzero(np.append(carrying, np.ones(count - n, np.bool_)))
     along = np.vstack([freedoms, np.zeros((count - n, freedoms.shape[1]))])
     multipliers, slopes = state[system.MULTIPLIERS], np.zeros(statics.pattern.shape)
@@ -77,7 +78,7 @@ def _unbalanced(workspace: Workspace, state: Floats, bounds: Bounds) -> Unbalanc
             raise AnalysisError("It cannot settle: a force has no value on the way, as the root of a negative number.")
         slopes[statics.pattern.rows, statics.pattern.columns] = found[count:]
         sides = np.column_stack([found[:count], slopes[:, :n] @ freedoms])
-        solved = np.linalg.lstsq(np.hstack([slopes[:, n + unknown], along]), sides)[0].astype(np.float64)
+        solved = least_squares(np.hstack([slopes[:, n + unknown], along]), sides, SHORT_ROUNDING, relative=True)
         change = solved[: len(unknown), 0]
         multipliers[unknown] -= change
         load = max(abs(slopes[:, :n]).max(), abs(multipliers).max(initial=0.0), abs(found[:count]).max()) or 1.0

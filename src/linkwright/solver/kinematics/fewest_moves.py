@@ -10,9 +10,10 @@ from typing import NamedTuple
 import numpy as np
 
 from linkwright.algebra import expr as ex
+from linkwright.algebra.rank import least_squares, null_space
 from linkwright.kernel.layout import Flags, Floats
 from linkwright.model.parts import GROUND
-from linkwright.precision import DEPENDENT, TOUCHING
+from linkwright.precision import TOUCHING
 from linkwright.solver.projection import is_closed, project, pull_toward
 from linkwright.solver.workspace import Workspace
 from linkwright.system.system import System
@@ -73,7 +74,7 @@ def carry_bases(workspace: Workspace, state: Floats, rows: Flags, asked: Flags, 
         of_base = asked & (np.bincount(J.rows, ~group.base[J.columns], workspace.m) == 0)
         ways = _free_slides(workspace, entries, rows, group)
         changes = _changes(workspace, entries, ways)[of_base]
-        along = np.linalg.lstsq(changes * (abs(changes) > DEPENDENT), (aims - values)[of_base])[0]
+        along = least_squares(changes, (aims - values)[of_base])
         _slide(workspace, state, ways @ along, rows, values)
     return state[: workspace.n] - before
 
@@ -116,9 +117,7 @@ def _free_slides(workspace: Workspace, entries: Floats, rows: Flags, group: Grou
     """Slides of the group that some rows do not feel. A row on a joint's own coordinate takes up any slide."""
     J = workspace.closure.J
     felt = rows & (np.bincount(J.rows, _joint_coordinates(workspace)[J.columns], workspace.m) == 0)
-    changes = _changes(workspace, entries, group.slides)[felt]
-    squares, axes = np.linalg.eigh(changes.T @ changes)
-    return np.asarray(group.slides @ axes[:, squares < DEPENDENT**2])
+    return group.slides @ null_space(_changes(workspace, entries, group.slides)[felt])
 
 
 def _joint_coordinates(workspace: Workspace) -> Flags:

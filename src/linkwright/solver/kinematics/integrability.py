@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from linkwright.algebra import expr as ex
+from linkwright.algebra.rank import split
 from linkwright.errors import AnalysisError
 from linkwright.kernel import layout as k
 from linkwright.kernel.layout import Flags, Floats
@@ -78,13 +79,12 @@ def _measure(
             ):
                 return None
         moved.append((ends[0] - ends[1])[np.r_[system.Q, system.T]])
-    _, sizes, directions = np.linalg.svd(moved, full_matrices=False)
-    if len(route) < 2 * positions or not 0 < sizes[0] < _LARGEST_RESPONSE:
+    _, sizes, reached, _ = split(np.array(moved), _NOISE, relative=True)
+    if len(route) < 2 * positions or not 0 < sizes.max(initial=0.0) < _LARGEST_RESPONSE:
         return None
     sizes = sizes / sizes[0]
     J = workspace.closure.J
     _, drifts, entries = workspace.linearise(end)
-    reached = directions[sizes > _NOISE]
     # Weighted by how well each direction is known, so that noise in a faint one does not count.
     rates = [
         size * (np.bincount(J.rows, entries * v[J.columns], workspace.m) + drifts * v[-1])
@@ -92,7 +92,7 @@ def _measure(
     ]
     broken = workspace.binding(order=1) & (np.abs(rates).max(axis=0) > 0.3 * _NOISE)
     count = min(len(reached) - timed, positions)
-    return Reachable(count, broken, count == positions or sizes[len(reached) - 1] > _CLEAR_OF_NOISE)
+    return Reachable(count, broken, count == positions or sizes[-1] > _CLEAR_OF_NOISE)
 
 
 def _plan(

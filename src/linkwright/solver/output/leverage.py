@@ -10,6 +10,7 @@ import numpy as np
 
 from linkwright.algebra import expr as ex
 from linkwright.algebra import vectors as vec
+from linkwright.algebra.rank import clearances
 from linkwright.kernel.layout import Flags, Floats
 from linkwright.solver.output.sampling import Sample
 from linkwright.solver.trajectory import Trajectory
@@ -18,10 +19,6 @@ from linkwright.system.system import CONSTRAINTS, System
 
 NO_CONTROL = 1e-8  # a motor's rate for a unit of a drive's, in sizes and radians: less is the error of the pose
 _DAMPING = 1e-7  # keeps the solve regular where rows are redundant, and changes it by only its square
-
-
-def _least_singular_values(matrices: Floats) -> Floats:
-    return np.asarray(np.linalg.svd(matrices, compute_uv=False)[:, -1], np.float64)
 
 
 def _rates(system: System) -> Function:
@@ -79,7 +76,7 @@ class Leverage:
 
     def control(self, sample: Sample) -> Floats:
         """The least that the motors move for a unit of any motion. At zero they cannot hold the mechanism."""
-        return _least_singular_values(self._at(sample)[2])
+        return clearances(self._at(sample)[2])
 
     def sidedness(self, sample: Sample) -> Floats:
         """The determinant of R, scaled to 1 at most. It changes sign where the motors lose control."""
@@ -89,7 +86,7 @@ class Leverage:
     def inertias(self, sample: Sample) -> Floats:
         """Motors by places: the inertia at each, in SI, with the others held. With no control it is infinite."""
         states, X, R = self._at(sample)
-        lost = _least_singular_values(R) < NO_CONTROL
+        lost = clearances(R) < NO_CONTROL
         motions = X @ np.linalg.pinv(R)
         found = self._in_motions(self.system.cached(_twice_kinetic), states, self.system.V, motions)[0]
         units = [self.system.size**each.on.dimension.length for each in self.system.mechanism.actuators.values()]

@@ -12,7 +12,17 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.polynomial import chebyshev
 
-from linkwright.algebra.rank import least_squares, null_space, rank_of
+from linkwright.algebra.rank import (
+    EXACT,
+    clearances,
+    least_squares,
+    null_space,
+    null_spaces,
+    rank_from,
+    rank_of,
+    singular_values,
+    split,
+)
 from linkwright.deferred import frozen_dataclass
 from linkwright.kernel.layout import Flags, Floats
 from linkwright.precision import DEPENDENT, EPSILON
@@ -61,9 +71,9 @@ def linearise_at(workspace: Workspace, state: Floats, rows: Flags, poses: Floats
     return out[: workspace.m][rows].T, J[:, rows]
 
 
-def clearances(J: Floats, rank: int) -> Floats:
-    """The least singular value that each matrix has of its rank: about its pose's distance from a singular one."""
-    return np.linalg.svd(np.nan_to_num(J), compute_uv=False)[..., rank - 1]
+def _gradients_at(workspace: Workspace, state: Floats, rows: Flags, poses: Floats) -> Floats:
+    """A pose at which they have no value counts as singular."""
+    return np.nan_to_num(linearise_at(workspace, state, rows, poses)[1])
 
 
 def allowed_motions(workspace: Workspace, state: Floats, rows: Flags, tiny: float = DEPENDENT) -> Floats:
@@ -96,7 +106,7 @@ class Bridge:
     def piers(self, state: Floats) -> Floats:
         """A state at each pier, as rows, moving along the branch as a state in the middle does."""
         system, states = self.workspace.system, np.tile(state, (len(PIERS), 1))
-        speeds = np.linalg.lstsq(self.tangents, state[system.V])[0]
+        speeds = least_squares(self.tangents, state[system.V], EXACT)
         states[:, system.Q] = self.poses
         states[:, system.V] += (self.pier_tangents - self.tangents) @ speeds
         return states
@@ -109,10 +119,7 @@ class Bridge:
     def moved_to(self, state: Floats, half_span: float = LONGEST) -> "Bridge | None":
         """The bridge about another state close by, on the same branch. None if that is well clear."""
         workspace, (n, count) = self.workspace, self.tangents.shape
-        if (
-            clearances(linearise_at(workspace, state, self.rows, state[None, :n])[1], n - count)[0]
-            > self.pier_clearance
-        ):
+        if clearances(_gradients_at(workspace, state, self.rows, state[None, :n]), n - count)[0] > self.pier_clearance:
             return None
         motions = np.linalg.qr(self.tangents)[0]
         return bridge_at(workspace, state, self.rows, self.direction, motions, min(half_span, self.half_span))
@@ -204,7 +211,7 @@ def steepest_way(
     if len(scaled) == 1:
         return np.asarray(scaled[0])
     poses = state[:n] + distance * np.concatenate([scaled, -scaled])
-    clear = clearances(linearise_at(workspace, state, rows, poses)[1], n - count).reshape(2, -1).min(axis=0)
+    clear = clearances(_gradients_at(workspace, state, rows, poses), n - count).reshape(2, -1).min(axis=0)
     clear[0] *= 1.2  # the guess stays unless another is clearly better
     return np.asarray(scaled[clear.argmax()])
 
@@ -248,15 +255,14 @@ def _span(
     n, middle = workspace.n, state.copy()
     middle[:n], rank = across(poses), n - tangents.shape[2]
     values, J = linearise_at(workspace, state, rows, np.vstack([middle[:n], poses]))
-    left, sizes, right = np.linalg.svd(J[0])
-    pier_clearance = float(clearances(J[1:], rank).min())
-    firm = int(np.count_nonzero(sizes > _UNDER * pier_clearance))
-    misfit = left.T @ (values[0] - aims[rows])
-    if abs(misfit[firm:]).max(initial=0.0) > _EXACT * max(workspace.system.reach, abs(middle[:n]).max()):
+    clearance, *at_piers = clearances(np.nan_to_num(J), rank).tolist()
+    pier_clearance, misfit = min(at_piers), values[0] - aims[rows]
+    firm = split(J[0], _UNDER * pier_clearance)
+    left_over = misfit @ null_spaces(J[0], firm.rank)[0]
+    if abs(left_over).max(initial=0.0) > _EXACT * max(workspace.system.reach, abs(middle[:n]).max()):
         return None
-    middle[:n] -= right[:firm].T @ (misfit[:firm] / sizes[:firm])
+    middle[:n] -= firm.solve(misfit)
     workspace.wind(middle)
-    clearance = float(sizes[rank - 1])
     return Bridge(
         workspace, rows, middle, across(tangents), direction, half_span, poses, tangents, clearance, pier_clearance
     )
@@ -286,10 +292,10 @@ def bridge_from(workspace: Workspace, state: Floats, rows: Flags, behind: Floats
 
 def _motions_behind(workspace: Workspace, state: Floats, rows: Flags, behind: Floats) -> Floats | None:
     """The motions of a branch, at the nearest pose that is clear enough to show them. None if all are well clear."""
-    sizes = np.linalg.svd(np.nan_to_num(linearise_at(workspace, state, rows, behind)[1]), compute_uv=False)
-    rank = int(np.count_nonzero(sizes > DEPENDENT, axis=1).max())
+    sizes = singular_values(_gradients_at(workspace, state, rows, behind))
+    rank = rank_from(sizes)
     if not 0 < rank < workspace.n or sizes[0, rank - 1] > LONGEST:
         return None
     clear, known = sizes[:, rank - 1], state.copy()
     known[: workspace.n] = behind[(clear >= min(_SHOWS_BRANCH, clear.max())).argmax()]
-    return np.linalg.svd(linearise_at(workspace, known, rows, known[None, : workspace.n])[1][0])[2][rank:].T
+    return null_spaces(_gradients_at(workspace, known, rows, known[None, : workspace.n])[0], rank)[1]

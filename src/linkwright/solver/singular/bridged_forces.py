@@ -5,14 +5,13 @@ The efforts of drives and stops still follow from virtual work along the branch.
 
 import numpy as np
 
-from linkwright.algebra.rank import split
+from linkwright.algebra.rank import NEARLY_SINGULAR, clearances, split
 from linkwright.kernel.layout import Flags, Floats, Integers
 from linkwright.precision import DEPENDENT
-from linkwright.solver.singular.bridge import Bridge, clearances, linearise_at
+from linkwright.solver.singular.bridge import Bridge, linearise_at
 from linkwright.solver.trajectory import Stage, Trajectory
 from linkwright.system.compile.programs import Balance
 
-_ON_IT = 1e-4  # at this clearance the joints' forces still have six digits
 _SAME_POSE = 1e-11  # in sizes of the mechanism: within a bridge's own error, so it need not be moved
 
 
@@ -26,7 +25,7 @@ def correct_forces(trajectory: Trajectory, step: Integers, states: Floats) -> Fl
         rank = workspace.n - bridge.tangents.shape[1]
         J = linearise_at(workspace, bridge.state, bridge.rows, states[: workspace.n, places].T)[1]
         stage = trajectory.stages[0 if trajectory.stage_of is None else trajectory.stage_of[number]]
-        for place in places[clearances(J, rank) < _ON_IT]:
+        for place in places[clearances(np.nan_to_num(J), rank) < NEARLY_SINGULAR]:  # there the forces have six digits
             on_it[place] = True
             states[workspace.system.MULTIPLIERS, place] = _by_virtual_work(bridge, stage, states[:, place].copy())
     return on_it

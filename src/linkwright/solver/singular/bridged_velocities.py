@@ -7,6 +7,7 @@ import numpy as np
 from linkwright.algebra.rank import least_squares
 from linkwright.kernel.layout import Flags, Floats
 from linkwright.solver.singular.bridge import INNER, Bridge, across, roughness, within
+from linkwright.solver.velocities import MASSLESS
 from linkwright.system.compile.programs import MassMatrix
 from linkwright.system.switching import liftable_rows
 
@@ -22,7 +23,7 @@ def velocities_on(bridge: Bridge, state: Floats, rows: Flags, rates: Floats) -> 
     J = bridge.gradients(further)
     v = bridge.tangents @ least_squares(J @ bridge.tangents, rates[further])
     free = within(bridge.tangents, J)
-    v -= free @ np.linalg.lstsq(free.T @ M @ free, free.T @ M @ v)[0]
+    v -= free @ least_squares(free.T @ M @ free, free.T @ M @ v, MASSLESS, relative=True)
     misfit = np.zeros(workspace.m)
     misfit[further] = J @ v - rates[further]
     return v, np.where(abs(misfit) > _RATES_AGREE * abs(rates[rows]).max(initial=0.0), misfit, 0.0)

@@ -5,14 +5,14 @@ from collections.abc import Iterator
 import numpy as np
 
 from linkwright.algebra.rank import split
+from linkwright.algebra.search import root_between, search
 from linkwright.kernel.layout import Flags, Floats
 from linkwright.precision import DEPENDENT
 from linkwright.solver.singular.bridge import Bridge, linearise_at
 from linkwright.solver.workspace import Workspace
 
 _NOISE = 1e-8  # a clearance that has no sign
-_SAMPLES = np.linspace(0, 1, 13)
-_ROOT_PRECISION = 1e-12  # of the step: about as well as the eigenvalue's rounding lets its root be placed
+_NARROWEST = 1 / 64  # of the step: what does not fit on so short a panel is a jump from one eigenvalue to another
 
 
 class Clearance:
@@ -43,22 +43,20 @@ class Clearance:
         least = roots[np.arange(len(s)), abs(roots).argmin(axis=1)]
         return np.asarray(np.copysign(abs(least), least.real))
 
-    def zeros(self, s: Floats, values: Floats) -> Iterator[float]:
-        """Where it passes zero, in order, given its values at some places."""
+    def zeros(self, length: float) -> Iterator[float]:
+        """Where it passes zero, in order."""
+        _, s, (values,), _ = search(self.at, [0.0, length], level=0.0, noise=DEPENDENT, narrowest=_NARROWEST)
         signed = abs(values) > _NOISE
         if not signed[0] and signed.any():
             yield float(s[0])
         s, values = s[signed], values[signed]
         for i in np.flatnonzero(values[:-1] * values[1:] < 0):
-            from scipy.optimize import brentq
-
-            root = brentq(lambda x: self.at(np.array([x]))[0], s[i], s[i + 1], xtol=_ROOT_PRECISION * s[-1])
+            root = root_between(self.at, s[i], s[i + 1])
             if abs(self.at(np.array([root]))[0]) < DEPENDENT:  # and not a jump from one eigenvalue to another
-                yield float(root)
+                yield root
 
 
 def crossing_under(bridge: Bridge, polynomial: Floats, length: float) -> float:
     """Where a step under a bridge first passes the change point, or NaN. Only a run's start counts as passing."""
     clearance = Clearance(bridge.workspace, bridge.beside(bridge.state), bridge.rows, polynomial)
-    s = length * _SAMPLES
-    return next((x for x in clearance.zeros(s, clearance.at(s)) if x > 0 or polynomial[-1, 0] == 0), np.nan)
+    return next((x for x in clearance.zeros(length) if x > 0 or polynomial[-1, 0] == 0), np.nan)

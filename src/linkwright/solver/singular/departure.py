@@ -9,7 +9,7 @@ from itertools import combinations
 
 import numpy as np
 
-from linkwright.algebra.rank import least_squares, rank_of
+from linkwright.algebra.rank import EXACT, least_squares, rank_of
 from linkwright.errors import AnalysisError, listing
 from linkwright.kernel.layout import Flags, Floats
 from linkwright.model.parts import GROUND
@@ -197,7 +197,7 @@ def undecided(
 
 def _distance(bridge: Bridge, moves: Floats) -> float:
     """How far some moves are from being along a branch."""
-    return float(abs(bridge.tangents @ np.linalg.lstsq(bridge.tangents, moves)[0] - moves).max())
+    return float(abs(bridge.tangents @ least_squares(bridge.tangents, moves, EXACT) - moves).max())
 
 
 def _four_bar_loops(system: System, still: list[str]) -> list[tuple[str, str, str, str]]:

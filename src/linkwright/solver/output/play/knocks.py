@@ -5,11 +5,13 @@ either side, and comes back from the other side.
 """
 
 from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
 
 from linkwright.algebra import expr as ex
 from linkwright.algebra.expr import Scalar
+from linkwright.algebra.search import root_between
 from linkwright.kernel.layout import Floats
 from linkwright.precision import LONG_ROUNDING, TOUCHING
 from linkwright.results.motion import Event
@@ -20,7 +22,6 @@ from linkwright.system.system import System
 
 _DIP = 0.1  # the small share. The force then swings round within about a tenth of a radian of a crank
 _UNLOADED = 1e-7  # of the joint's greatest force: a smaller one has no direction to trust
-_CUTS, _ROUNDS = np.linspace(0.0, 1.0, 33), 9  # these narrow a stretch down to 3e-14 of its length
 
 
 def _forces(system: System, name: str) -> tuple[list[Scalar], Scalar]:
@@ -54,18 +55,16 @@ def _knocks(trajectory: Trajectory, low: float, high: float, parts: list[Scalar]
     def within(clocks: Floats) -> Floats:
         return np.where((clocks < low) | (clocks > high), low + (clocks - low) % span, clocks)
 
+    def along(way: Floats, clocks: Floats) -> Floats:
+        return way @ Sample(trajectory, *trajectory.places(within(clocks))).values(parts)
+
     found = []
     for a, b in _reversals(forces):
         if not low < clocks[b] <= high:
             continue
         before, after = (forces[:, i] / np.linalg.norm(forces[:, i]) for i in (a, b))
-        first, last = clocks[a], clocks[b]
-        for _ in range(_ROUNDS):
-            cuts = first + (last - first) * _CUTS
-            sides = (before - after) @ Sample(trajectory, *trajectory.places(within(cuts[1:-1]))).values(parts)
-            i = int(np.append(sides < 0, True).argmax())
-            first, last = cuts[i], cuts[i + 1]
-        found.append(low if abs(last - low) < TOUCHING * span else float(within(last)))
+        clock = root_between(partial(along, after - before), clocks[a], clocks[b])
+        found.append(low if abs(clock - low) < TOUCHING * span else float(within(np.array(clock))))
     return sorted(found)
 
 
