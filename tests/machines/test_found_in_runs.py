@@ -2,6 +2,7 @@
 
 import math
 
+import numpy as np
 import pytest
 from pytest import approx
 
@@ -168,3 +169,28 @@ def test_a_gearbox_that_loses_power_does_not_shorten_the_steps_of_a_light_part(m
     )
     assert run["cam.angle"] == approx(3 / 0.003 * 0.1**2 / 2)
     assert 0 < sum(len(steps.table) for steps in chunks) < 100
+
+
+def test_the_force_at_a_rough_contact_fits_every_equation_of_motion():
+    """Those that were solved had a second root, in which the contact pulled."""
+    model = lw.Model.from_toml("""
+        points = { O = [-0.154, -0.402], C = [1.201, -1.909], A = [-0.398, -0.3314] }
+        bodies.ground.points = ["O"]
+        bodies.arm = { points = ["O", "A"], mass = 2.36 }
+        bodies.disk = { points = ["C"], mass = 2.27, center = [0.959, -1.221], center_in = "sketch", inertia = 0.335 }
+        start."arm.omega" = "-0.753 rad/s"
+
+        [joints.face]
+        type = "contact"
+        bodies = ["arm", "disk"]
+        through = [0.637222808935227, -2.6818074008672]
+        normal = [0.929896728860303, -0.367820708572679]
+        at = "C"
+        radius = 0.24
+        friction = 0.113
+        holds = true
+    """)
+    run = lw.simulate(model, duration=0.6, steps=60)
+    center = (-0.242 + 0.688j) * np.exp(1j * (run["disk.angle"] - run["disk.angle"][0]))
+    acceleration = run["C.ax"] + 1j * run["C.ay"] + (1j * run["disk.alpha"] - run["disk.omega"] ** 2) * center
+    assert run["face.normal"] == approx(2.27 * abs(acceleration) / math.hypot(1, 0.113))

@@ -97,7 +97,8 @@ def solve(problem: Problem, guess: Floats | None = None) -> Solution | None:
 
 def slipping(problem: Problem, solution: Solution) -> list[bool]:
     """For each gap, Painlevé's paradox: it can neither grip, since it would pull, nor let go, since it would sink."""
-    return [solution.rates[grip].any() and not solution.rates[gap] for gap, grip in zip(problem.gaps, problem.grips)]
+    rates = solution.rates
+    return [bool(rates[grip].any() and not rates[gap]) for gap, grip in zip(problem.gaps, problem.grips)]
 
 
 def _solve_alone(problem: Problem) -> Solution | None:

@@ -154,6 +154,8 @@ class Sample:
             active, spare = stage.active.copy(), list(stage.spare)
             active[spare] = False
             found, left = solve_forces(program, tape, active, states, tolerances)
+            if program.nonlinear and trajectory.is_free:
+                program.mend_false_roots(tape, active, states, found[MULTIPLIERS])
             if spare:  # the stepper's share is in balance, but says nothing where the others were not found
                 # Sliding feet can share a load only while their slips are in step, which is less exact than a pose.
                 looser = np.array([_IN_STEP, SAFE_PIVOT, 1])

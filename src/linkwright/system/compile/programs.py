@@ -19,6 +19,9 @@ from linkwright.system.system import System
 LEAST_PIVOT = 1e-10  # in the solve for forces: a smaller one is a dependence, even on a pose that is exact
 _CLEARLY_INDEPENDENT = 0.01 * DEPENDENT  # lanes take pivots above DEPENDENT, which then must be far above the least
 _NEWTON_STEPS = 30  # for forces that depend on each other
+_LEFT_OVER = 1e-6  # of the largest force: equations that miss by more may do so by more than a step's own error
+_FITTING_STEPS = 8  # of Gauss and Newton: most laws are linear in pieces, and take two
+_FAR_BETTER = 1e-2  # of a misfit: forces that leave less are another root, and do not just spread that error
 
 
 def jacobian(
@@ -88,6 +91,7 @@ class Balance:
         self.reads_angles, self.reads_tangent = map(self.function.reads_any, (system.ANGLES, system.TANGENT))
         self.nonlinear = any(ex.kinds_of(entry) & ex.MULTIPLIER for entry in entries)
         self.newton_steps = _NEWTON_STEPS if self.nonlinear else 1
+        self._multipliers, self._accelerations = system.MULTIPLIERS, system.A
         self._plans: dict[bytes, EliminationPlan] = {}
 
     def plan(self, active: Flags) -> EliminationPlan | None:
@@ -101,6 +105,33 @@ class Balance:
     def room(self) -> Floats:
         """The `work` of the kernel's `balance_rows`."""
         return lanes_for(SLOTS + 1, max(self.function.size, len(self.function.results)))
+
+    @np.errstate(all="ignore")
+    def mend_false_roots(self, tape: Tape, active: Flags, states: Floats, multipliers: Floats) -> None:
+        """In a run there are more equations than forces, and only some are solved.
+
+        Friction goes with the size of a force, so those alone may have a second root. Where the others show that, the
+        `multipliers` are replaced by ones that fit them all.
+        """
+        n, states = self.pattern.shape[0], states.copy()
+        states[self._multipliers] = multipliers
+        misfits = abs(self.function.over(tape, states)[:n]).max(axis=0)
+        sizes = abs(multipliers).max(axis=0) + abs(states[self._accelerations]).max(axis=0)
+        if not len(doubtful := np.flatnonzero(misfits > _LEFT_OVER * sizes)):
+            return
+        states, slopes = np.ascontiguousarray(states[:, doubtful]), np.zeros((len(doubtful), *self.pattern.shape))
+        rows, columns = (each[self.pattern.by_column] for each in (self.pattern.rows, self.pattern.columns))
+        fitted = states[self._multipliers]
+        fitted[:] = 0.0
+        for _ in range(_FITTING_STEPS):
+            found = np.nan_to_num(self.function.over(tape, states), posinf=0.0, neginf=0.0)
+            slopes[:, rows, columns] = found[n:].T
+            step = np.linalg.pinv(slopes[..., active], LEAST_PIVOT) @ found[:n].T[..., None]
+            fitted[active] -= step[..., 0].T
+            if (abs(step).max(axis=(1, 2)) <= _LEFT_OVER**2 * sizes[doubtful]).all():
+                break
+        better = abs(self.function.over(tape, states)[:n]).max(axis=0) < _FAR_BETTER * misfits[doubtful]
+        multipliers[:, doubtful[better]] = fitted[:, better]
 
 
 def solve_forces(
