@@ -158,8 +158,8 @@ def walled(opening):
 @pytest.mark.parametrize(("line", "width"), [("0.513[m]", 0.002), ("0.3[m]", 1e-6), ("0.7*P.x", 0.006)])
 def test_a_passage_that_is_narrower_than_a_step_leads_on(line, width):
     region = lw.workspace(walled(f"2*exp(-((P.y - {line})/{width}[m])^2)"), "P", steps=32)
-    assert region.area == pytest.approx(0.8, abs=width + region.error)
-    assert region.error < 0.02
+    assert region.area == pytest.approx(0.8, abs=width + min(region.error, 0.02))
+    assert region.error < 0.1
     assert "cut off" not in [each["kind"] for each in region.assumed]
 
 
@@ -198,6 +198,51 @@ def test_a_grid_goes_through_a_narrow_passage_and_says_if_it_finds_none():
     shut = lw.sweep_grid(walled("0"), values)
     assert shut.reached.tolist() == [True, False, False]
     assert [each["kind"] for each in shut.assumed] == ["cut off"]
+
+
+def locking(margin, start):
+    """A square of 1 m. A second bead is at the root of a formula in x and y, so they lock where that is zero."""
+    margin = margin.replace("x", "(P.x/1[m] - 0.5)").replace("y", "(P.y/1[m] - 0.513)")
+    return lw.Model(
+        points={"P": start, "Z": [0.1, 0]},
+        bodies={"bead": {"points": ["P"]}, "other": {"points": ["Z"]}},
+        constraints={"rail": "Z.y = 0", "root": f"(Z.x/1[m])^2 = {margin}"},
+        drives={"across": {"on": "P.x", "range": [0, 1]}, "up": {"on": "P.y", "range": [0, 1]}},
+        start={"P.x": start[0], "P.y": start[1]},
+    )
+
+
+def two_lobes(waist):
+    """Cassini's oval, with its foci 0.3 m from the middle. At a waist of zero it is a lemniscate, of 0.18 m^2."""
+    return locking(f"0.3^4 + {waist} - ((x - 0.24)^2 + (y - 0.18)^2)*((x + 0.24)^2 + (y + 0.18)^2)", [0.26, 0.333])
+
+
+def test_what_lies_past_a_neck_where_it_locks_is_said_and_counts_in_the_error():
+    region = lw.workspace(two_lobes(1e-10), "P", steps=64)
+    assert abs(region.area - 0.18) <= region.error
+    assert "neck" in [each["kind"] for each in region.assumed]
+    assert not lw.workspace(two_lobes(1e-3), "P", steps=64).assumed
+
+
+def test_a_grid_says_if_a_row_may_lie_past_a_neck():
+    past = lw.sweep_grid(two_lobes(1e-10), {"across": [0.26, 0.74], "up": [0.333, 0.693]})
+    assert past.reached.tolist() == [True, False, False, False]
+    assert [each["kind"] for each in past.assumed] == ["neck"]
+    assert not lw.sweep_grid(two_lobes(1e-10), {"across": [0.26, 0.9], "up": [0.333]}).assumed
+
+
+@pytest.mark.parametrize("margin", ["(x/0.3)^2 + (y/0.001)^2 - 1", "(x/0.001 - 7)^2 + (y/0.3)^2 - 1"])
+def test_a_slit_in_which_it_locks_counts_in_the_error(margin):
+    region = lw.workspace(locking(f"({margin})/1e6", [0.1, 0.1]), "P", steps=32)
+    assert abs(region.area - (1 - math.pi * 0.3 * 0.001)) <= region.error < 0.06
+
+
+@pytest.mark.parametrize(("width", "steps"), [(0.02, None), (0.03, 64), (0.01, 64)])
+def test_a_thin_region_that_lies_aslant_is_within_its_error(width, steps):
+    ellipse = f"1 - ((0.8*x + 0.6*y)/0.4)^2 - ((0.8*y - 0.6*x)/{width})^2"
+    region = lw.workspace(locking(ellipse, [0.5, 0.513]), "P", steps=steps)
+    assert abs(region.area - math.pi * 0.4 * width) <= region.error
+    assert steps or region.error < 0.01 * region.area
 
 
 def test_motors_hold_a_point_only_on_their_own_side():

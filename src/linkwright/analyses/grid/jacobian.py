@@ -45,7 +45,7 @@ def jacobian(
     values = {name: np.array([value]) for name, value in pose.items()}
     lattice = poses_at(home, values)
     node = tuple(int(numbers[0]) for numbers in lattice.numbers(values))
-    if not lattice.is_regular(node):
+    if not lattice.regular[node]:
         shown = (f"{name} = {model.units.show(x, drive_named(model, name).on.dimension)}" for name, x in pose.items())
         why = "singular, so the drives do not decide how it moves" if lattice.reached[node] else "out of reach"
         raise AnalysisError(f"The pose with {listing(shown)} is {why}. Choose another with `at`.")

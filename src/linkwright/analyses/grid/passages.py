@@ -12,15 +12,17 @@ import numpy as np
 
 from linkwright.algebra.expr import Scalar
 from linkwright.algebra.search import Function, cuts, search
+from linkwright.analyses.grid.necks import assembled
 from linkwright.kernel.layout import Flags, Floats
 from linkwright.readings import Assumption
-from linkwright.solver.grid.image import Image
+from linkwright.solver.grid.image import Image, cell_size
 from linkwright.solver.grid.lattice import Home, Lattice
 from linkwright.solver.output.sampling import Key, Sample
 from linkwright.solver.trajectory import Trajectory
 
 _SURVEY = {2: 32, 3: 8, 4: 4}  # steps of each drive through the stops, by how many drives there are
 _MOST_ADDED = {2: 640, 3: 24, 4: 4}  # values of each
+_ELSEWHERE = 2  # cells: a place that is nearer to one that was reached may be within the workspace
 _NARROW = 3  # steps: a wider passage has enough nodes of its own to lead through it
 
 CUT_OFF = Assumption("cut off", "stops", "The stops allow further poses, which are left out since no way leads there.")
@@ -42,6 +44,18 @@ class Survey:
         points[reached[np.ix_(*self._chosen)]] = np.nan
         is_known = ~np.isnan(points[..., 0])
         return Image(points, is_known, np.zeros_like(is_known), {}, self._values)
+
+    def share_past_necks(self, image: Image, coordinates: Sequence[str]) -> float:
+        """Beside the nodes that an image has: those that no line reaches, and that would put the point elsewhere."""
+        from scipy.spatial import KDTree
+
+        reached, missed = image.reached[np.ix_(*self._chosen)], np.zeros(self._lattice.shape, np.bool_)
+        missed[np.ix_(*self._lattice.numbers(self._values))] = ~reached
+        found = [pose.values(coordinates) for pose in assembled(self._lattice, missed & ~self._lattice.reached)]
+        points = np.reshape(found, (-1, len(coordinates))) / self._home.workspace.system.size
+        gaps = KDTree(image.points[~np.isnan(image.points[..., 0])]).query(points)[0]
+        is_new = gaps > _ELSEWHERE * cell_size(image) ** (1 / len(coordinates))
+        return int(is_new.sum()) / max(1, int(reached.sum()))
 
     @cached_property
     def passages(self) -> dict[str, Floats]:
@@ -79,10 +93,10 @@ def allowed_values(lattice: Lattice, values: Mapping[str, Floats], keys: Sequenc
 
 def _lines(lattice: Lattice, axis: int) -> Iterator[Trajectory]:
     """One along each row of nodes."""
-    shape, knots = lattice.shape, lattice.knots[axis]
+    shape, knots, regular = lattice.shape, lattice.knots[axis], lattice.regular
     for others in np.ndindex(*shape[:axis], *shape[axis + 1 :]):
         nodes = ((*others[:axis], i, *others[axis:]) for i in range(shape[axis]))
-        if node := next(filter(lattice.is_regular, nodes), None):
+        if node := next(filter(regular.__getitem__, nodes), None):
             line = lattice.line_through(node, lattice.rows[axis])
             for clock in knots[[0, -1]]:
                 line.extend(clock)

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping
 
 import numpy as np
 
+from linkwright.analyses.grid.necks import assembled
 from linkwright.analyses.grid.passages import Survey, allowed_values
 from linkwright.errors import AnalysisError, ModelError, listing, suggest
 from linkwright.kernel.layout import Flags, Floats
@@ -54,9 +55,16 @@ def poses_at(home: Home, values: Mapping[str, Floats]) -> Lattice:
 def is_cut_off(lattice: Lattice, values: Mapping[str, Floats]) -> bool:
     """Whether the stops allow a pose at these values that the lattice has not reached."""
     home, missed = lattice.home, _missed(lattice, values)
-    if not missed.any() or not lattice.stopped_short_of().any():
+    if not missed.any() or not lattice.ended_short_of("stop").any():
         return False
     return bool(np.isfinite(allowed_values(Lattice(home.through_stops(), values), values, home.gaps)[missed]).any())
+
+
+def has_neck(lattice: Lattice, values: Mapping[str, Floats]) -> bool:
+    """Whether the mechanism can be assembled at any of these values that the lattice has not reached."""
+    missed = np.zeros(lattice.shape, np.bool_)
+    missed[np.ix_(*lattice.numbers(values))] = _missed(lattice, values)
+    return any(assembled(lattice, missed))
 
 
 def _missed(lattice: Lattice, values: Mapping[str, Floats]) -> Flags:

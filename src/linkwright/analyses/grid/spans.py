@@ -15,6 +15,7 @@ from linkwright.solver.trajectory import Trajectory
 
 INSET = 1e-8  # of a span: how far short of a limit a lattice ends, so that lines can set out from there
 _SAME_LIMIT = 1e-10  # in sizes of the mechanism: limits that differ by less differ by a path's rounding
+_AGREEING = 3  # lines: fewer may meet one limit by chance or by symmetry, across a thin region
 _OVERLAP = 1.01  # of a cycle: with its ends apart, rounding could leave a crack between them
 _MARGIN = 0.1  # of a span: how far it goes beyond the limits, so that they are found wherever they lie
 _SURVEY = 12  # steps of each drive, in a look at whether the spans hold all that can be reached
@@ -88,7 +89,7 @@ def _trimmed(lattice: Lattice, axis: int, span: Span) -> Span:
     for side, way in enumerate((-1, 1)):
         met = [end for end in found if way * (knots[end.beyond[axis]] - end.clock) > 0]
         clocks = np.array([end.clock for end in met])
-        if not met or np.ptp(clocks) > _SAME_LIMIT or any(end.why != "limit" for end in met):
+        if len(met) < _AGREEING or np.ptp(clocks) > _SAME_LIMIT or any(end.why != "limit" for end in met):
             continue
         is_farthest = (way * (reached - clocks[0]) < _SAME_LIMIT).all()
         if is_farthest and span.low < clocks[0] * scale < span.high:

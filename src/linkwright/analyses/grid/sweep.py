@@ -7,8 +7,9 @@ from functools import partial
 import numpy as np
 
 from linkwright import limits
+from linkwright.analyses.grid.necks import NECK
 from linkwright.analyses.grid.passages import CUT_OFF
-from linkwright.analyses.grid.poses import drive_named, held_besides, home_of, is_cut_off, poses_at
+from linkwright.analyses.grid.poses import drive_named, has_neck, held_besides, home_of, is_cut_off, poses_at
 from linkwright.analyses.sweep import expect_senses
 from linkwright.errors import ModelError, listing
 from linkwright.kernel.layout import Floats
@@ -54,7 +55,7 @@ def sweep_grid(model: Model, grid: Mapping[str, Values], *, static: bool = False
     record.check_tables()
     motion = Motion("grid", home.workspace.model, record, None, static=static)
     motion.held = held_besides(model, axes)
-    motion.assumptions += [CUT_OFF] * is_cut_off(lattice, axes)
+    motion.assumptions += [CUT_OFF] if is_cut_off(lattice, axes) else [NECK] * has_neck(lattice, axes)
     if not pace and not both_ways:
         last = list(axes)[-1]
         motion.assumptions += way_assumed(model.mechanism, drives[last], own_ways[last], evaluate)

@@ -14,6 +14,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from linkwright import limits
+from linkwright.analyses.grid.necks import NECK
 from linkwright.analyses.grid.passages import CUT_OFF, Survey
 from linkwright.analyses.grid.poses import drive_named, held_besides, home_of
 from linkwright.analyses.grid.refinement import refined_image
@@ -38,6 +39,8 @@ _LAYERS = 15  # the cuts that draw a volume
 _SLIVER = 0.1  # of a step's length: a hole that is thinner than this lies between chords, and is not real
 _NO_SIZE = 1e-7  # in sizes of the mechanism squared or cubed: a smaller region is a curve or a surface
 _CORNERS = 4  # thin nodes: sharp corners have a few, and more show a thin part
+_ROUGH_COUNT = 2  # a survey's few nodes may find only half of what lies past a neck
+_STRIP = 2  # cells for each step, in a strip that is one step wide and runs aslant
 _THIN = Assumption("thin part", "drives", "A part is thinner than a step. More steps may find more beyond it.")
 
 
@@ -76,18 +79,23 @@ def workspace(
     else:
         raise endless(next(iter(wider)))
     if not fine.reached.any():
-        raise AnalysisError(f"From its start, the mechanism cannot move to within the ranges of {listing(moved)}.")
+        raise AnalysisError(
+            f"From its start, the mechanism cannot move to within the ranges of {listing(moved)}, or moves by less "
+            "than a step of them."
+        )
     size, known = home.workspace.system.size, fine.points[~np.isnan(fine.points[..., 0])]
     known = known if level is None else np.insert(known, "xyz".index(level[0]), level[1] / size, axis=1)
     left_out = 4 * math.sqrt(INSET) * sum(any(span.locks) for span in spans.values())  # as a share, beside limits
-    in_doubt = _in_doubt(home, fine, coarse, beyond, steps)
+    past_necks = 0.0 if fine.reached.all() else Survey(controlled, fine.values).share_past_necks(fine, coordinates)
+    left_out += _ROUGH_COUNT * past_necks
+    in_doubt = _in_doubt(fine, coarse, beyond, steps)
     region = partial(
         Region,
         model=home.workspace.model,
         point=point,
         spans={name: fine.travels[name] if span.kind == "limits" else span[:2] for name, span in spans.items()},
         held=held_besides(model, moved),
-        assumptions=[CUT_OFF] * bool(beyond) + [_THIN] * (thin_nodes(fine) > _CORNERS),
+        assumptions=[CUT_OFF] * bool(beyond) + [NECK] * bool(past_necks) + [_THIN] * _is_thin(fine, steps),
         bounds=size * np.array([known.min(axis=0), known.max(axis=0)]),
     )
     if len(coordinates) == 3:
@@ -172,7 +180,7 @@ def _images(
         values = {name: span.values(count) for name, span in spans.items()}
         for name, more in added.items():
             values[name] = np.union1d(values[name], more[(more > values[name][0]) & (more < values[name][-1])])
-        return refined_image(home, values, coordinates, every_edge=count < steps and bool(home.gaps))
+        return refined_image(home, values, coordinates, every_edge=count < steps)
 
     coarse = image(steps // 2, {})
     beyond = _cut_off(home, coarse, coordinates)
@@ -190,11 +198,16 @@ def _cut_off(home: Home, image: Image, coordinates: Sequence[str]) -> _CutOff | 
     return _CutOff(beyond, survey) if used_cells(beyond).any() else None
 
 
-def _in_doubt(home: Home, fine: Image, coarse: Image, beyond: _CutOff | None, steps: int) -> float:
+def _is_thin(image: Image, steps: int) -> bool:
+    """Whether a part is thinner than a step, or all that was reached would hardly make a strip across the lattice."""
+    return thin_nodes(image) > _CORNERS or int(image.reached.sum()) < _STRIP * steps
+
+
+def _in_doubt(fine: Image, coarse: Image, beyond: _CutOff | None, steps: int) -> float:
     """The size of what the steps are too long to show."""
-    doubt = thin_nodes(fine) * cell_size(fine)
-    if home.gaps:  # a wall has a node on each side, and one more cell may hide a hole or a corner
-        doubt += (0.5 * coarse.walled + 1) * cell_size(coarse)
+    # A thin part may go on across the lattice. A wall has a node on each side, and one more cell may hide a hole.
+    doubt = max(thin_nodes(fine), _STRIP * steps * _is_thin(fine, steps)) * cell_size(fine)
+    doubt += (0.5 * coarse.walled + 1) * cell_size(coarse)
     if beyond and beyond.survey.passages:
         doubt += _size(beyond.image, steps)
     return doubt

@@ -20,7 +20,7 @@ class Image(NamedTuple):
     stopped: Flags  # the nodes on each side of a stop, where lines end without a singular pose
     travels: dict[str, tuple[float, float]]  # the least and greatest value that each drive gets to
     values: Mapping[str, Floats]  # of each drive, at the nodes
-    walled: int = 0  # how many nodes were reached, though a stop lies between them and a neighbour
+    walled: int = 0  # how many nodes were reached, though a stop or a limit lies between them and a neighbour
 
 
 def image_of(home: Home, values: Mapping[str, Floats], coordinates: Sequence[str], every_edge: bool = False) -> Image:
@@ -36,7 +36,7 @@ def image_of(home: Home, values: Mapping[str, Floats], coordinates: Sequence[str
         _draw_back(lattice, numbers, coordinates, found)
         _fill_corners(found, reached)
     travels = {name: _travel(lattice, axis) for axis, name in enumerate(values)}
-    walled = int(np.count_nonzero(lattice.stopped_short_of() & lattice.reached))
+    walled = int(np.count_nonzero(lattice.ended_short_of() & lattice.reached))
     return Image(found[..., :-1] / home.workspace.system.size, reached, found[..., -1] == 1, travels, values, walled)
 
 

@@ -148,10 +148,10 @@ class Lattice:
     def reached(self) -> Flags:
         return self.owner != NONE
 
-    def stopped_short_of(self) -> Flags:
-        """The nodes that a line would have come to next, but for a stop."""
+    def ended_short_of(self, *reasons: str) -> Flags:
+        """The nodes that a line would have come to next, had it not ended for one of some reasons, or for any."""
         flags = np.zeros(np.add(self.shape, 1), np.bool_)  # with room for a node beyond either end
-        for end in (end for line in self.lines for end in line.ends if end.why == "stop"):
+        for end in (end for line in self.lines for end in line.ends if end.why in reasons or not reasons):
             flags[end.beyond] = True
         return flags[tuple(map(slice, self.shape))]
 
@@ -172,13 +172,18 @@ class Lattice:
                 step, s = trajectory.places(self.knots[axis][numbers[axis][along]])
                 yield trajectory, step, s, rows
 
-    def is_regular(self, node: Node) -> bool:
-        return bool(self._parent[node] != NONE)
+    @property
+    def regular(self) -> Flags:
+        """The nodes from which a line can set out."""
+        return self._parent != NONE
 
-    def line_through(self, node: Node, row: int) -> Line:
-        """The line of any drive, by its row, through a regular node."""
+    def held_at(self, node: Node) -> dict[int, float]:
+        """Every drive's value, by its row."""
+        return self.home.held | {i: float(knots[j]) for i, knots, j in zip(self.rows, self.knots, node)}
+
+    def state_at(self, node: Node) -> Floats:
+        """At a regular node."""
         home = self.home
-        held = home.held | {i: float(knots[j]) for i, knots, j in zip(self.rows, self.knots, node)}
         state = home.path.state.copy()
         if node != self._first:
             trajectory, axis, _ = self.lines[self._parent[node]]
@@ -186,7 +191,11 @@ class Lattice:
             for part in (home.workspace.system.Q, home.workspace.system.ANGLES):
                 state[part] = found[part]
             home.workspace.wind(state)
-        return Line(home.path, row, state, held)
+        return state
+
+    def line_through(self, node: Node, row: int) -> Line:
+        """The line of any drive, by its row, through a regular node."""
+        return Line(self.home.path, row, self.state_at(node), self.held_at(node))
 
     def trajectory_of(self, line: Line) -> Trajectory:
         trajectory = line.trajectory()
@@ -196,7 +205,7 @@ class Lattice:
 
     def _spread(self, axis: int) -> int:
         """Trace the lines that are due along an axis, and count them."""
-        due = np.moveaxis((self._parent != NONE) & ~self._tried[axis], axis, -1)
+        due = np.moveaxis(self.regular & ~self._tried[axis], axis, -1)
         if axis != len(self.shape) - 1 and not self._every_edge:
             missing = np.moveaxis(~self.reached, axis, -1)
             beside = np.zeros_like(missing)
