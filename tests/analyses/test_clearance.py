@@ -91,6 +91,53 @@ def test_the_overlap_of_convex_plates_is_the_move_that_parts_them(angle):
     assert found == pytest.approx(-hull.exterior.distance(shapely.Point(0, 0)) / 1000)
 
 
+def parting_move(moving, fixed):
+    """By all pairs of sides: the differences of their points fill a parallelogram."""
+    ring = lambda points: np.stack([points, np.roll(points, -1)], axis=1)  # noqa: E731
+    corners = (ring(fixed)[:, None, :, None] - ring(moving)[None, :, None, :]).reshape(-1, 4)
+    filled = [fixed - moving[0], fixed[0] - moving]
+    parts = [*shapely.convex_hull(shapely.multipoints(xy(corners))), *(shapely.Polygon(xy(each)) for each in filled)]
+    return shapely.union_all(parts).buffer(1e-9).boundary.distance(shapely.Point(0, 0))
+
+
+def xy(points):
+    return np.stack([points.real, points.imag], axis=-1)
+
+
+def test_the_overlap_of_hollow_plates_is_the_move_that_parts_them():
+    near = np.array(JAW) - (50, 0)
+    motion = lw.sweep(crank({"outline": HOOK}, near.tolist(), tip=(60, 0)), steps=60)
+    within, hook, jaw = motion["gap"] < 0, np.array(HOOK) @ (1, 1j), near @ (1, 1j)
+    expected = [-parting_move(np.exp(1j * angle) * hook, jaw) / 1000 for angle in motion["crank.angle"][within]]
+    assert len(expected) > 10 and motion["gap"][within] == pytest.approx(expected, abs=1e-10)
+
+
+def test_a_round_end_is_backed_out_of_a_wedge():
+    """It is 10 mm in radius, and the wedge's half angle has a sine of 0.6. So it fits 50/3 mm from the tip."""
+    wedge = [[70, 30], [110, 0], [70, -30], [70, -90], [200, -90], [200, 90], [70, 90]]
+    assert lw.sweep(crank(wall=wedge, tip=(100, 0)), at=0)["gap"][0] == pytest.approx((10 - 50 / 3) / 1000, abs=1e-5)
+
+
+def test_an_oval_is_moved_off_a_post_that_goes_right_through_it():
+    post = [[10, -200], [11, -200], [11, 200], [10, 200]]
+    motion = lw.sweep(crank({"outline": "oval"}, post, tip=(30, 0), curves={"oval": OVAL}), steps=24)
+    angles = motion["crank.angle"]
+    assert motion["gap"] == pytest.approx(0.01 - np.hypot(0.06 * np.cos(angles), 0.025 * np.sin(angles)), abs=6e-5)
+
+
+def test_the_nearer_of_two_lobes_is_found_where_they_are_almost_level():
+    lobes = {
+        "x": "(40 + 12*cos(3*s + 0.3[rad]))*cos(s)",
+        "y": "(40 + 12*cos(3*s + 0.3[rad]))*sin(s)",
+        "range": [0, "2*pi"],
+    }
+    model = crank({"outline": "lobes"}, tip=(30, 0), curves={"lobes": lobes})
+    motion = lw.sweep(model, start=math.pi + 0.099, stop=math.pi + 0.101, steps=40)
+    s = np.linspace(0, math.tau, 400_000)
+    reach = [((40 + 12 * np.cos(3 * s + 0.3)) * np.cos(s + angle)).max() for angle in motion["crank.angle"]]
+    assert motion["gap"] == pytest.approx((90 - np.array(reach)) / 1000, abs=1e-10)
+
+
 def test_a_curved_outline_is_measured_on_the_curve_itself():
     wall = [[x - 40, y] for x, y in WALL]
     motion = lw.sweep(crank({"outline": "oval"}, wall, tip=(30, 0), curves={"oval": OVAL}), steps=50)

@@ -49,6 +49,13 @@ def _on(curve: Curve, places: Floats, order: int = 0) -> Points:
     return np.asarray(curve.points(places.ravel(), order) @ (1, 1j)).reshape(places.shape)
 
 
+def _dips(values: Floats) -> Flags:
+    """In each row, which goes round an edge: the least value, and any other that is below its neighbours."""
+    dips: Flags = (values <= np.roll(values, 1, axis=1)) & (values < np.roll(values, -1, axis=1))
+    dips[np.arange(len(values)), values.argmin(axis=1)] = True
+    return dips
+
+
 @dataclass(frozen=True, eq=False)
 class Region:
     """All that is within `radius` of a polygon, a segment or a point. Or else the inside of a curve."""
@@ -66,11 +73,6 @@ class Region:
     @cached_property
     def sides(self) -> Points:
         return np.roll(self.corners, -1) - self.corners
-
-    @cached_property
-    def is_convex_polygon(self) -> bool:
-        turns = (self.sides.conj() * np.roll(self.sides, -1)).imag
-        return not self.curve and bool((turns >= 0).all() or (turns <= 0).all())
 
     @property
     def sag(self) -> float:
@@ -110,12 +112,15 @@ class Region:
         count = max(1, _CELLS // len(self.corners))
         for part in (slice(start, start + count) for start in range(0, len(flat), count)):
             shares, gaps = self.feet(flat[part])
-            rows, side = np.arange(len(gaps)), gaps.argmin(axis=1)
-            signs = np.where(self._holds(flat[part]), -1.0, 1.0)
-            if self.curve and exactly:
-                found[part] = self._from_curve(flat[part], side, shares[rows, side], signs)
-            else:
-                found[part] = signs * gaps[rows, side]
+            signs, least = np.where(self._holds(flat[part]), -1.0, 1.0), gaps.min(axis=1)
+            found[part] = signs * least
+            if self.curve and exactly:  # chords could put the wrong one of two places first
+                rows, side = np.nonzero(_dips(gaps) & (gaps <= least[:, None] + self.sag))
+                each = self._from_curve(flat[part][rows], side, shares[rows, side], signs[rows])
+                least[rows] = np.inf
+                np.minimum.at(least, rows, abs(each))
+                is_least = abs(each) == least[rows]
+                found[part][rows[is_least]] = each[is_least]
         return found.reshape(points.shape)
 
     def _from_curve(self, points: Points, side: NDArray[np.intp], share: Floats, signs: Floats) -> Floats:
@@ -157,7 +162,10 @@ def counted(region: Region, pins: Sequence[complex]) -> Counted:
 
 
 def clearance(first: Counted, second: Counted, shift: Points, turn: Points) -> Floats:
-    """At each pose, which takes a point z of the first's frame to shift + turn * z in the second's."""
+    """At each pose, which takes a point z of the first's frame to shift + turn * z in the second's.
+
+    Of an overlap, it gives how deep one edge lies in the other region. The move that parts them may be longer.
+    """
     found = np.empty(len(shift))
     count = max(1, 4 * _CELLS // max(len(first.probes), len(second.probes)))
     for part in (slice(start, start + count) for start in range(0, len(shift), count)):
@@ -170,20 +178,7 @@ def clearance(first: Counted, second: Counted, shift: Points, turn: Points) -> F
                 _crossing(first, second, bounds, *here),
             ]
         )
-    if all(each.region.is_convex_polygon and each.probes.all() for each in (first, second)):
-        within = found <= 0
-        found[within] = -_parting(first.region, second.region, shift[within], turn[within])
     return found - first.region.radius - second.region.radius
-
-
-def _parting(first: Region, second: Region, shift: Points, turn: Points) -> Floats:
-    """The shortest move that parts two convex polygons which overlap. It is square to a side of one of them."""
-    corners, depths = shift[:, None] + turn[:, None] * first.corners, []
-    for side in (*(turn * each for each in first.sides if each), *(each for each in second.sides if each)):
-        across = np.reshape(side.conj() / abs(side), (-1, 1))
-        own, other = (corners * across).imag, (second.corners * across).imag
-        depths.append(np.minimum(own.max(axis=1) - other.min(axis=1), other.max(axis=1) - own.min(axis=1)))
-    return np.asarray(np.min(depths, axis=0)) if depths else np.zeros(len(shift))
 
 
 def _bounds(own: Counted, other: Region, shift: Points, turn: Points) -> Floats:
@@ -197,7 +192,8 @@ def _bounds(own: Counted, other: Region, shift: Points, turn: Points) -> Floats:
     measured, number = np.unique(leaders, return_inverse=True)
     known = other.distance(placed[:, measured], exactly=False)
     bounds = known[:, number] - abs(probes - probes[leaders])  # a distance changes no faster than its point moves
-    may_be_least = bounds <= known[:, own.probes[measured]].min(axis=1, keepdims=True, initial=np.inf)
+    least = known[:, own.probes[measured]].min(axis=1, keepdims=True, initial=np.inf)
+    may_be_least = bounds <= least + own.region.sag + other.sag
     bounds[may_be_least] = other.distance(placed[may_be_least], exactly=False)
     return bounds
 
@@ -207,16 +203,20 @@ def _least(own: Counted, other: Region, bounds: Floats, shift: Points, turn: Poi
     if not own.probes.any():
         return np.full(len(shift), np.inf)
     region, curve = own.region, own.region.curve
-    if not curve and other.curve and len(region.probes) <= _FEW:  # chords could put the wrong one first
-        return np.asarray(other.distance(shift[:, None] + turn[:, None] * region.probes[own.probes]).min(axis=1))
-    best = np.where(own.probes, bounds, np.inf).argmin(axis=1)
+    bounds = np.where(own.probes, bounds, np.inf)
+    is_near = (
+        bounds <= bounds.min(axis=1, keepdims=True) + region.sag + other.sag
+    )  # chords could put any of these first
+    pose, best = np.nonzero(is_near & _dips(bounds) if curve else is_near)
+    found, shift, turn = np.where(np.isnan(shift), np.nan, np.inf), shift[pose], turn[pose]
     least = other.distance(shift + turn * region.probes[best])
-    if not curve:
-        return least
-    places = np.r_[region.probe_places[-2:] - END, region.probe_places, region.probe_places[:2] + END]
-    is_counted = np.pad(own.probes, 2, mode="wrap")
-    low, high = (places[best + 2 + way * is_counted[best + 2 + way]] for way in (-2, 2))
-    return np.minimum(least, _golden(lambda at: other.distance(shift + turn * _on(curve, at)), low, high))
+    if curve:
+        places = np.r_[region.probe_places[-2:] - END, region.probe_places, region.probe_places[:2] + END]
+        is_counted = np.pad(own.probes, 2, mode="wrap")
+        low, high = (places[best + 2 + way * is_counted[best + 2 + way]] for way in (-2, 2))
+        least = np.minimum(least, _golden(lambda at: other.distance(shift + turn * _on(curve, at)), low, high))
+    np.minimum.at(found, pose, least)
+    return found
 
 
 def _golden(function: Callable[[Floats], Floats], low: Floats, high: Floats) -> Floats:

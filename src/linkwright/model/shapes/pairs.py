@@ -20,15 +20,18 @@ class Carried(NamedTuple):
     pins: tuple[Vector, ...] = ()
 
 
-def between_bodies(frames: Mapping[str, Frame], bodies: Sequence[Body], spatial: bool) -> Expr:
+def between_bodies(frames: Mapping[str, Frame], bodies: Sequence[Body], spatial: bool, with_depth: bool = True) -> Expr:
     shared = [point for point in bodies[0].points if point in bodies[1].points]
     pair = [Carried(body, body.shape, tuple(body.points[point] for point in shared)) for body in bodies if body.shape]
-    return between(frames, pair[0], pair[1], spatial)
+    return between(frames, pair[0], pair[1], spatial, with_depth)
 
 
-def between(frames: Mapping[str, Frame], first: Carried, second: Carried, spatial: bool) -> Expr:
+def between(
+    frames: Mapping[str, Frame], first: Carried, second: Carried, spatial: bool, with_depth: bool = False
+) -> Expr:
+    """Unless `with_depth`, which is slow, only the sign of an overlap counts."""
     poses = [x for each in (first, second) for x in pose_of(frames[each.body.name], each.shape, spatial)]
-    return Expr("clearance", tuple(poses), ex.SUPPLIED, data=(first, second))
+    return Expr("clearance", tuple(poses), ex.SUPPLIED, data=((first, second), with_depth))
 
 
 def pose_of(frame: Frame, shape: Shape, spatial: bool) -> tuple[Scalar, ...]:

@@ -350,6 +350,19 @@ def _local_noise(sample: Sample, columns: Columns, panels: Integers, only_roundi
     return noise
 
 
+def _of_chords(sample: Sample, columns: Columns) -> Floats | float:
+    """(columns, panels): the noise within an overlap, whose depth has a small kink at each chord of a curve."""
+    if not columns.clearance_rows:
+        return 0.0
+    from linkwright.solver.output.clearance.gauges import gauge_of
+
+    shares = np.zeros(len(sample.s))
+    for node in columns.clearance_rows:
+        shares += (sample.values([node])[0] < 0) * gauge_of(node, sample.workspace.model).shortfall / sample.system.size
+    noise: Floats = _finite(sample.scales(columns) * shares).reshape(len(columns), -1, len(NODES)).min(axis=2)
+    return noise
+
+
 def _refine(coarse: Panels) -> Panels | None:
     """Columns share their splits, and so their solves, as they mostly share their poles. None if that is too large.
 
@@ -387,7 +400,7 @@ def _refine(coarse: Panels) -> Panels | None:
         sample = _at_nodes(trajectory, step, ends)
         values[open_], levels[open_] = sample.values(columns).reshape(values.shape)[open_], level
         tail, size = measured(values)
-        fits = _smooth(trajectory, step, tail, size, noise, level)
+        fits = _smooth(trajectory, step, tail, size, noise + _of_chords(sample, columns), level)
         if len(doubtful := np.flatnonzero((open_ & ~fits).any(axis=0))):
             local = _local_noise(sample, columns, doubtful, only_rounding)
             tail, size, allowed = tail[:, doubtful], size[:, doubtful], noise + local.max(axis=2)

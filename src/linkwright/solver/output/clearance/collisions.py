@@ -5,12 +5,11 @@ from collections.abc import Iterator
 import numpy as np
 
 from linkwright import dimensions as dim
-from linkwright.algebra import expr as ex
 from linkwright.algebra.expr import Expr, Scalar
 from linkwright.kernel.layout import Floats
-from linkwright.model.parts import Body, Quantity
+from linkwright.model.parts import Body
 from linkwright.model.shapes.figures import region_of
-from linkwright.model.shapes.pairs import pose_of
+from linkwright.model.shapes.pairs import between_bodies, pose_of
 from linkwright.precision import TOUCHING
 from linkwright.results.motion import Event
 from linkwright.solver.output.along import Along
@@ -37,8 +36,7 @@ class Collisions:
     def add(self, trajectory: Trajectory, low: float, high: float) -> Iterator[Event]:
         """Each event's `until` is set for as long as its overlap is seen to last."""
         for pair in self._near_pairs(trajectory, low, high):
-            node = self.workspace.system.geometry.resolve(ex.leaf(ex.QUANTITY, Quantity("clearance", pair)))
-            assert isinstance(node, Expr)
+            node = self.workspace.system.cached(_gap, pair)
             if not gauge_of(node, self.workspace.model).has_value:
                 continue
             changes = self._crossings.setdefault(pair, Crossings(node)).add(trajectory, low, high)
@@ -102,6 +100,11 @@ class Collisions:
         middle = region.corners.mean()
         center = origin + axis * middle
         return np.array([center.real, center.imag]), abs(region.corners - middle).max() + region.radius + region.sag
+
+
+def _gap(system: System, pair: tuple[str, str]) -> Expr:
+    bodies = [system.mechanism.bodies[name] for name in pair]
+    return between_bodies(system.geometry.frames, bodies, system.spatial, with_depth=False)
 
 
 def _pose(system: System, name: str) -> tuple[Scalar, ...]:

@@ -6,6 +6,7 @@ import numpy as np
 
 from linkwright.algebra import regions
 from linkwright.algebra.expr import Expr
+from linkwright.algebra.parting import parting, shortfall
 from linkwright.errors import ModelError
 from linkwright.kernel.layout import Floats
 from linkwright.model.model import Model
@@ -16,6 +17,8 @@ from linkwright.model.shapes.pairs import Carried
 
 class Gauge(ABC):
     """Measures one pair of shapes."""
+
+    shortfall = 0.0  # of the depth of an overlap
 
     def __init__(self, pair: tuple[Carried, Carried], has_value: bool) -> None:
         self.names = pair[0].body.name, pair[1].body.name
@@ -35,17 +38,25 @@ class Gauge(ABC):
 
 
 class _Flat(Gauge):
-    def __init__(self, pair: tuple[Carried, Carried], model: Model) -> None:
+    def __init__(self, pair: tuple[Carried, Carried], model: Model, with_depth: bool) -> None:
         shapes = [region_of(each.shape, model.evaluate) for each in pair]
         pins = np.array([flat_points(each.pins, model.evaluate) for each in pair])
         # A pivot of the ground may be far from its outline, and then excuses nothing.
         pins = pins[:, np.array([all(map(covers, shapes, pin)) for pin in pins.T], np.bool_)]
         self.first, self.second = map(regions.counted, shapes, pins.tolist())
+        self.can_part = with_depth and not pins.size  # no move parts two shapes that are pinned together
+        self.shortfall = self.can_part * shortfall(*shapes)
         super().__init__(pair, bool(self.first.probes.any() or self.second.probes.any()))
 
     def _measure(self, poses: Floats) -> Floats:
         origin, axis, other_origin, other_axis = poses[::2] + 1j * poses[1::2]
-        return regions.clearance(self.first, self.second, (origin - other_origin) / other_axis, axis / other_axis)
+        shift, turn = (origin - other_origin) / other_axis, axis / other_axis
+        gaps = regions.clearance(self.first, self.second, shift, turn)
+        if self.can_part and (within := gaps < 0).any():
+            gaps[within] = np.minimum(
+                gaps[within], -parting(self.first.region, self.second.region, shift[within], turn[within])
+            )
+        return gaps
 
 
 class _Bars(Gauge):
@@ -76,5 +87,6 @@ def _gauges(model: Model) -> dict[Expr, Gauge]:
 def gauge_of(node: Expr, model: Model) -> Gauge:
     known = model.derived(_gauges)
     if node not in known:
-        known.setdefault(node, (_Bars if model.mechanism.spatial else _Flat)(node.data, model))
+        pair, with_depth = node.data
+        known.setdefault(node, _Bars(pair, model) if model.mechanism.spatial else _Flat(pair, model, with_depth))
     return known[node]
