@@ -44,3 +44,8 @@ def tabulate(roots: Sequence[Scalar], variable: Expr, values: ArrayLike) -> Floa
             else:
                 known[node] = _UFUNCS[node.op](*args)
     return np.array([np.broadcast_to(known[x] if x in known else value_of(x), at.shape) for x in roots])
+
+
+def largest(values: Floats) -> float:
+    """In size, or zero of none."""
+    return float(abs(values).max(initial=0.0))

@@ -4,11 +4,10 @@ from collections.abc import Iterable
 from typing import Any, NamedTuple, Protocol, TypedDict
 
 from linkwright.algebra.expr import Scalar, value_of
-from linkwright.algebra.vectors import Choices, Rotation, Vector
+from linkwright.algebra.vectors import Rotation, Vector
 from linkwright.dimensions import NUMBER, Dimension
-from linkwright.errors import ModelError
 from linkwright.forces.measures import Measure
-from linkwright.joints.keys import DIRECTION, FLAG, POINT, TWO_VALUES, VALUE, Form, Key
+from linkwright.joints.keys import DIRECTION, FLAG, POINT, TWO_VALUES, VALUE, Form, Key, TableKeys
 
 __all__ = ["FLAG", "POINT", "TWO_VALUES", "VALUE", "Form", "Key"]
 
@@ -42,19 +41,12 @@ class CommonFields(TypedDict):
     quantities: tuple[str, ...]
 
 
-class ForceReader(Protocol):
-    """An element's table in the file. Values come back in SI, and each error names its key.
+class ForceReader(TableKeys, Protocol):
+    """An element's table.
 
     A value is a constant unless `order` is given. With 0 it may hold time and positions, with 1 velocities too, and
     with FORCE_ORDER accelerations and other forces.
     """
-
-    @property
-    def spatial(self) -> bool: ...
-
-    @property
-    def choices(self) -> Choices:
-        """Decide on a value through this, so that the decision is taken again if a parameter changes."""
 
     @property
     def given(self) -> set[str]:
@@ -62,28 +54,14 @@ class ForceReader(Protocol):
 
     def common(self) -> CommonFields: ...
 
-    def has(self, key: str) -> bool: ...
-
     def within(self, key: str) -> "ForceReader":
         """For the keys of a table that stands under this key."""
-
-    def raw(self, key: str) -> Any:
-        """As it is typed, or None."""
-
-    def error(self, message: str, key: str | None = None) -> ModelError: ...
-
-    def flag(self, key: str, default: bool = False) -> bool: ...
-
-    def dimension_of(self, key: str) -> Dimension: ...
 
     def value(self, key: str, dimension: Dimension, raw: Any = None, order: int | None = None) -> Scalar:
         """Zero if the key is left out. `raw` is read in place of the key's own value."""
 
     def positive(self, key: str, dimension: Dimension, zero: bool = False) -> Scalar:
         """With `zero` it may be zero, and is so if the key is left out."""
-
-    def share(self, key: str, zero: bool = True) -> Scalar:
-        """A number from 0 to 1."""
 
     def vector(self, key: str, dimension: Dimension, order: int | None = None) -> Vector: ...
 

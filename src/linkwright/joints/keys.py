@@ -100,8 +100,8 @@ class CommonFields(TypedDict):
     zero: Rotation | None
 
 
-class KeyReader(Protocol):
-    """A joint's table in the file. Values come back in SI, and each error names its key."""
+class TableKeys(Protocol):
+    """A part's table in the file. Values come back in SI, and each error names its key."""
 
     @property
     def spatial(self) -> bool: ...
@@ -121,13 +121,17 @@ class KeyReader(Protocol):
 
     def dimension_of(self, key: str) -> Dimension: ...
 
+    def share(self, key: str, zero: bool = True) -> Scalar:
+        """A number from 0 to 1."""
+
+
+class KeyReader(TableKeys, Protocol):
+    """A joint's table."""
+
     def value(self, key: str, dimension: Dimension, raw: Any = None) -> Scalar:
         """A constant. `raw` is a part of the key's value, to read in place of the whole."""
 
     def positive(self, key: str, dimension: Dimension, zero: bool = False, raw: Any = None) -> Scalar: ...
-
-    def share(self, key: str, zero: bool = True) -> Scalar:
-        """A number from 0 to 1."""
 
     def move(self, key: str, text: str, turns: bool, axis: int) -> Move:
         """A move by a constant, by an expression that is linear in a new coordinate, or by one in time."""

@@ -12,7 +12,6 @@ _VECTOR = {"type": "array", "items": _VALUE, "minItems": 2, "maxItems": 3}
 Value = Annotated[Any, WithJsonSchema(_VALUE)]
 Vector = Annotated[Any, WithJsonSchema(_VECTOR)]
 Place = Annotated[Any, WithJsonSchema({"anyOf": [{"type": "string"}, _VECTOR]})]
-ValueOrVector = Annotated[Any, WithJsonSchema({"anyOf": [_VALUE, _VECTOR]})]
 Pair = Annotated[Any, WithJsonSchema(_VECTOR | {"maxItems": 2})]
 Corners = Annotated[Any, WithJsonSchema({"type": "array", "items": _VECTOR | {"maxItems": 2}})]
 Names = Annotated[list[str], Field(min_length=2, max_length=2)]

@@ -9,10 +9,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from linkwright.algebra.arrays import largest
 from linkwright.algebra.rank import EXACT, rank_from, singular_values
 from linkwright.kernel.layout import Floats
 from linkwright.snapping.conditions import Closed, Singular
-from linkwright.snapping.loops import Loops, largest
+from linkwright.snapping.loops import Loops
 from linkwright.snapping.walk import Walk
 
 _NEAR_ANOTHER = 0.2  # at one loop's singular pose, a singular value that shows another's to be near

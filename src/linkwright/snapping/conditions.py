@@ -9,13 +9,14 @@ from typing import NamedTuple, Protocol
 import numpy as np
 
 from linkwright.algebra import vectors as vec
+from linkwright.algebra.arrays import largest
 from linkwright.algebra.expr import Scalar
 from linkwright.algebra.rank import EXACT, null_spaces, split
 from linkwright.algebra.vectors import Vector
 from linkwright.errors import listing
 from linkwright.kernel.layout import Floats
 from linkwright.precision import DEPENDENT
-from linkwright.snapping.loops import Loops, Slopes, largest
+from linkwright.snapping.loops import Loops, Slopes
 
 _DIFFERENCE = 1e-5  # the step of a central difference. Most rows are quadratic, and for them it is exact
 _IN_MISFITS, _MOST_ERROR = 10.0, 0.02  # the error of gradients at a pose that is not yet exact, and the most of that

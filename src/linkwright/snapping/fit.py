@@ -4,11 +4,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from linkwright.algebra.arrays import largest
 from linkwright.algebra.rank import least_squares, split
 from linkwright.kernel.layout import Floats
 from linkwright.precision import EPSILON, LONG_ROUNDING
 from linkwright.snapping.conditions import Condition, Eliminated
-from linkwright.snapping.loops import Loops, largest
+from linkwright.snapping.loops import Loops
 from linkwright.snapping.numbers import Number
 
 _PASSES = 40  # most fits take four, but one toward a double root gains only a factor of four in each

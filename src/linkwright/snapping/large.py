@@ -7,10 +7,10 @@ from scipy import sparse
 from scipy.sparse.linalg import splu
 
 from linkwright.algebra import vectors as vec
+from linkwright.algebra.arrays import largest
 from linkwright.kernel.layout import Floats
 from linkwright.snapping.fit import ONE_DIGIT, allowances
 from linkwright.snapping.four_bars import FourBar
-from linkwright.snapping.loops import largest
 from linkwright.snapping.numbers import Number
 
 _SIGNS = (-1.0, 1.0, -1.0, 1.0)  # of a parallelogram's corners, whose sum is then zero

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from linkwright.algebra import expr as ex
+from linkwright.algebra.arrays import largest
 from linkwright.algebra.calculus import substitute
 from linkwright.algebra.expr import Expr, Scalar
 from linkwright.kernel.layout import Floats
@@ -30,10 +31,7 @@ class Slopes:
         self._function = workspace.compiled(entries)
 
     def at(self, state: Floats) -> Floats:
-        matrix = np.zeros(self._pattern.shape)
-        tape = self._function.bind(self._workspace.values)
-        matrix[self._pattern.rows, self._pattern.columns] = self._function.at(tape, state)
-        return matrix
+        return self._pattern.dense(self._function.at(self._function.bind(self._workspace.values), state))
 
 
 class LoopMisfit(NamedTuple):
@@ -121,7 +119,3 @@ class Loops:
         redundant_constraints[self.rows] = share > 0.02 * share.max()
         names = self.workspace.parts(redundant_constraints)
         return [name for name in self.system.moving if name in names] or names
-
-
-def largest(values: Floats) -> float:
-    return float(abs(values).max(initial=0.0))

@@ -11,6 +11,7 @@ from linkwright import dimensions as dim
 from linkwright import limits
 from linkwright.algebra import expr as ex
 from linkwright.algebra import vectors as vec
+from linkwright.algebra.arrays import largest
 from linkwright.kernel.layout import Floats
 from linkwright.model.model import Model
 from linkwright.model.snap import Change, Snap
@@ -20,7 +21,7 @@ from linkwright.snapping.candidates import Choices
 from linkwright.snapping.conditions import Closed, Shaped, parallel
 from linkwright.snapping.fit import Fit
 from linkwright.snapping.four_bars import FourBar, are_all_loops, folding_once, four_bars, parallelograms
-from linkwright.snapping.loops import Loops, largest
+from linkwright.snapping.loops import Loops
 from linkwright.snapping.numbers import LARGEST_SHARE, Number
 from linkwright.snapping.walk import Walk
 from linkwright.system.compile.sparse import generic_vector

@@ -7,9 +7,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from linkwright.algebra.arrays import largest
 from linkwright.algebra.rank import null_space, split
 from linkwright.kernel.layout import Floats
-from linkwright.snapping.loops import Loops, largest
+from linkwright.snapping.loops import Loops
 from linkwright.system.compile.sparse import generic_vector
 
 _LONGEST, _SHORTEST = 0.4, 2e-3  # steps, in sizes of the mechanism

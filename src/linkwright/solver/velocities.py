@@ -68,7 +68,7 @@ def nearest_velocities(workspace: Workspace, state: Floats, rows: Flags, rates: 
     v = state[workspace.system.V].copy()
 
     def misfit(v: Floats) -> Floats:
-        return np.where(rows, np.bincount(J.rows, entries * v[J.columns], workspace.m) - rates, 0.0)
+        return np.where(rows, J.times(entries, v) - rates, 0.0)
 
     if misfit(v).any():
         factors, _ = bordered_mass(workspace, state, rows, entries=entries)

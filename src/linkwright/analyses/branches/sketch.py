@@ -22,6 +22,7 @@ from linkwright.analyses.branches.poses import Poses
 from linkwright.errors import AnalysisError, LinkwrightError, listing
 from linkwright.joints.base import Joint
 from linkwright.kernel.layout import Floats
+from linkwright.model.edits import spelt
 from linkwright.model.model import Model
 from linkwright.model.parts import GROUND
 from linkwright.model.values.units import is_unit, parse_unit
@@ -55,12 +56,8 @@ def sketched_at(model: Model, state: Floats) -> Model:
 def _entry(table: Any, *keys: str) -> Any:
     """The file's own keys may be in any letter case, but a name that matches exactly comes first."""
     for key in keys:
-        table = table[_spelt(table, key)]
+        table = table[spelt(table, key)]
     return table
-
-
-def _spelt(table: Any, key: str) -> str:
-    return key if key in table else next((own for own in table if own.lower() == key), key)
 
 
 class _Sketch:
@@ -140,7 +137,7 @@ class _Sketch:
                 for i, x in enumerate(self._numbers(place)[: self._count])
             ]
         body = _entry(self._document, "bodies", name)
-        body[_spelt(body, "points")] = shape
+        body[spelt(body, "points")] = shape
 
     def _add_pointers(self, name: str) -> None:
         frame, body = self._system.moving[name], self._mechanism.bodies[name]
@@ -180,7 +177,7 @@ class _Sketch:
             return
         named = [word for word in _entry(table, "axis").unwrap() if word in self._mechanism.sketch]
         if not self._mechanism.bodies[joint.first].points.keys() >= set(named):
-            table[_spelt(table, "axis")] = self._direction(axis)
+            table[spelt(table, "axis")] = self._direction(axis)
         if axis2 is not None and not {"axis2", "zero"} & spec.given:
             is_same = np.allclose(self._numbers(axis), self._numbers(axis2), rtol=0, atol=TOUCHING)
             table["axis2"] = _entry(table, "axis").unwrap() if is_same and not named else self._direction(axis2)
@@ -189,7 +186,7 @@ class _Sketch:
         return [round(x, _DIGITS + 1) + 0.0 for x in self._numbers(axis)[: self._count].tolist()]
 
     def _write_point(self, point: str, place: Floats) -> None:
-        points = self._document.setdefault(_spelt(self._document, "points"), {})
+        points = self._document.setdefault(spelt(self._document, "points"), {})
         if point not in self._typed:
             points[point] = self._lengths(place)
             return

@@ -5,13 +5,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from linkwright.algebra.arrays import largest
 from linkwright.algebra.rank import null_space
 from linkwright.analyses.modes.linearisation import Linearisation
 from linkwright.analyses.modes.steadiness import StateSpace, Symmetry, symmetry_near
 from linkwright.analyses.modes.stiffness import LEAST_RATE, balance_of, stays_balanced
 from linkwright.kernel.layout import Floats
 from linkwright.precision import SHORT_ROUNDING
-from linkwright.solver.equilibrium.moves import Bounds, gradients, largest
+from linkwright.solver.equilibrium.moves import Bounds, gradients
 from linkwright.solver.equilibrium.search import BALANCED, FALLING, NEWTON, Tendency, search
 from linkwright.solver.kinematics.integrability import reach_of
 

@@ -14,13 +14,13 @@ from linkwright.errors import ModelError
 from linkwright.kernel.layout import Floats
 from linkwright.limits import LARGEST_NUMBER
 from linkwright.model.model import Model
-from linkwright.model.reading.spreadsheet import Column, read_columns
+from linkwright.model.reading.spreadsheet import ONE_HEIGHT, Column, read_columns
 from linkwright.model.values.scope import under
 from linkwright.model.values.units import parse_unit
 from linkwright.precision import TOUCHING
 
 Samples = str | os.PathLike[str] | Any  # a CSV file, or an array with a row for each point
-_FLAT = 1e-6  # of the points' spread: heights that differ by less are a CAD program's rounding
+
 _ORIGIN = 1e-20  # metres: stands in for the points' distance from the origin, if they are all on it
 
 
@@ -61,7 +61,7 @@ def read_target(rows: Samples, wanted: dict[str, Dimension], unit: str | None, a
 
 def _check_flat(across: list[Column], heights: list[Column]) -> None:
     for z in heights:
-        if np.ptp(z.values) > _FLAT * max(np.ptp(column.values) for column in across):
+        if np.ptp(z.values) > ONE_HEIGHT * max(np.ptp(column.values) for column in across):
             raise ModelError(
                 f"The column '{z.name}' goes from {min(z.values):g} to {max(z.values):g}, but a four-bar moves in one "
                 "plane. Give x and y in that plane, or remove the column to fit the view from above"

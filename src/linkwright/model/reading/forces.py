@@ -15,7 +15,7 @@ from linkwright.forces.base import ForceElement
 from linkwright.forces.keys import CommonFields
 from linkwright.forces.measures import FORCE_ORDER, Measure
 from linkwright.joints.base import Joint
-from linkwright.model.reading.joints import any_vector, share
+from linkwright.model.reading.joints import any_vector
 from linkwright.model.reading.keys import TableReader
 from linkwright.model.reading.masses import carrier
 from linkwright.model.section import Section
@@ -69,9 +69,6 @@ class Reader(TableReader):
 
     def positive(self, key: str, dimension: Dimension, zero: bool = False) -> Scalar:
         return self._scope.positive(self._where(key), self._typed(key), dimension, zero)
-
-    def share(self, key: str, zero: bool = True) -> Scalar:
-        return share(self._where(key), self.raw(key), self._scope, zero)
 
     def vector(self, key: str, dimension: Dimension, order: int | None = None) -> Vector:
         return self._scope.vector(self._where(key), self.raw(key), dimension, order)

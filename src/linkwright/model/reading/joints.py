@@ -126,9 +126,6 @@ class Reader(TableReader):
     def positive(self, key: str, dimension: Dimension, zero: bool = False, raw: Any = None) -> Scalar:
         return self._scope.positive(self._where(key), self.raw(key) if raw is None else raw, dimension, zero)
 
-    def share(self, key: str, zero: bool = True) -> Scalar:
-        return share(self._where(key), self.raw(key), self._scope, zero)
-
     def move(self, key: str, text: str, turns: bool, axis: int) -> Move:
         try:
             move = read_move(self._where(key), text, Move(turns, axis, 0.0, None), self._start, self._scope)
@@ -249,15 +246,6 @@ class Reader(TableReader):
                 f"are {angle:.0f} degrees apart. Give {key}, the direction in {second.name}'s frame that it lies along."
             )
         return axis
-
-
-def share(where: str, raw: Any, scope: Scope, zero: bool = True) -> Scalar:
-    """A number from 0 to 1."""
-    value = scope.positive(where, raw, dim.NUMBER, zero)
-    if scope.choices.is_positive(value - 1.0):
-        with under(where, raw):
-            raise ModelError('this is a share, so it is at most 1. Write 0.9 or "90 %"')
-    return value
 
 
 def direction_on(body: Body, where: str, raw: Any, scope: Scope) -> Vector:

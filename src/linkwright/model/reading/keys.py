@@ -3,6 +3,7 @@
 from typing import Any
 
 from linkwright import dimensions as dim
+from linkwright.algebra.expr import Scalar
 from linkwright.dimensions import Dimension
 from linkwright.errors import ModelError
 from linkwright.model.section import Section
@@ -28,6 +29,13 @@ class TableReader:
 
     def flag(self, key: str, default: bool = False) -> bool:
         return bool(self.raw(key)) if self.has(key) else default
+
+    def share(self, key: str, zero: bool = True) -> Scalar:
+        value = self._scope.positive(self._where(key), self.raw(key), dim.NUMBER, zero)
+        if self.choices.is_positive(value - 1.0):
+            with under(self._where(key), self.raw(key)):
+                raise ModelError('this is a share, so it is at most 1. Write 0.9 or "90 %"')
+        return value
 
     def dimension_of(self, key: str) -> Dimension:
         with under(self._where(key), self.raw(key)):

@@ -19,7 +19,7 @@ _SUFFIX = re.compile(r"(?:\s+in\s+|\s*[_/]\s*|\s+)(.+)")  # as in x_mm, x/mm, x 
 _NUMBER = re.compile(r"[-+]?(?:[0-9]+[.,]?[0-9]*|[.,][0-9]+)(?:[eE][-+]?[0-9]+)?")
 _THOUSANDS = re.compile(r"[-+]?[1-9][0-9]{0,2}[.,][0-9]{3}")
 _ERROR = re.compile(r"#[¡¿]?[^\W\d][\w/.]*([!?]?)")  # in any language: #N/A, #WERT!, #¡DIV/0!, #HIÁNYZIK
-_FLAT = 1e-6  # of the points' spread: heights that differ by less are a CAD program's rounding
+ONE_HEIGHT = 1e-6  # of the points' spread: heights that differ by less are a CAD program's rounding
 
 
 class Column(NamedTuple):
@@ -106,7 +106,7 @@ def _plain_list(path: Path, lines: list[str], points: bool) -> list[Column] | No
     headings = [_Heading(place, "xyz"[place], None) for place in range(len(first))]
     columns = _columns(path, rows, -1, headings, delimiter, points)
     x, y, *z = (max(column.values) - min(column.values) for column in columns)
-    if z and z[0] > _FLAT * max(x, y):
+    if z and z[0] > ONE_HEIGHT * max(x, y):
         raise ModelError(
             f"{path.name} has no header, and its third column is not one height z. "
             "Add a header that says which columns are x and y, as in 'x (mm)'"

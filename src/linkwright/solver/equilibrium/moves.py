@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from linkwright.algebra.arrays import largest
 from linkwright.algebra.rank import least_squares
 from linkwright.kernel.layout import Flags, Floats
 from linkwright.precision import LONG_ROUNDING, TOUCHING
@@ -29,13 +30,7 @@ class Bounds(NamedTuple):
 
 def gradients(workspace: Workspace, state: Floats) -> Floats:
     """J, as a dense matrix."""
-    J, pattern = np.zeros((workspace.m, workspace.n)), workspace.closure.J
-    J[pattern.rows, pattern.columns] = workspace.linearise(state).entries
-    return J
-
-
-def largest(x: Floats) -> float:
-    return float(abs(x).max(initial=0.0))
+    return workspace.closure.J.dense(workspace.linearise(state).entries)
 
 
 def advance(workspace: Workspace, state: Floats, bounds: Bounds, step: Floats) -> tuple[Floats, Bounds] | None:

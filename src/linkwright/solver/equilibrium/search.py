@@ -13,10 +13,11 @@ from typing import NamedTuple, Self, TypeVar
 import numpy as np
 
 from linkwright.algebra import features
+from linkwright.algebra.arrays import largest
 from linkwright.algebra.rank import least_squares
 from linkwright.kernel.layout import Floats
 from linkwright.precision import LONG_ROUNDING, TINY, TOUCHING
-from linkwright.solver.equilibrium.moves import Bounds, advance, largest
+from linkwright.solver.equilibrium.moves import Bounds, advance
 from linkwright.solver.workspace import Workspace
 from linkwright.system.system import System
 

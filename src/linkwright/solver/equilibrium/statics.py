@@ -70,13 +70,13 @@ def _unbalanced(workspace: Workspace, state: Floats, bounds: Bounds) -> Unbalanc
     freedoms = null_spaces(gradients(workspace, state)[carrying], int(carrying.sum()))[1]
     unknown = np.flatnonzero(np.append(carrying, np.ones(count - n, np.bool_)))
     along = np.vstack([freedoms, np.zeros((count - n, freedoms.shape[1]))])
-    multipliers, slopes = state[system.MULTIPLIERS], np.zeros(statics.pattern.shape)
+    multipliers = state[system.MULTIPLIERS]
     multipliers[:] = 0.0
     for _ in range(_FORCE_STEPS):
         found = statics.function.at(tape, state)
         if not np.isfinite(found).all():
             raise AnalysisError("It cannot settle: a force has no value on the way, as the root of a negative number.")
-        slopes[statics.pattern.rows, statics.pattern.columns] = found[count:]
+        slopes = statics.pattern.dense(found[count:])
         sides = np.column_stack([found[:count], slopes[:, :n] @ freedoms])
         solved = least_squares(np.hstack([slopes[:, n + unknown], along]), sides, SHORT_ROUNDING, relative=True)
         change = solved[: len(unknown), 0]

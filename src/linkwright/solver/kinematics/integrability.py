@@ -86,10 +86,7 @@ def _measure(
     J = workspace.closure.J
     _, drifts, entries = workspace.linearise(end)
     # Weighted by how well each direction is known, so that noise in a faint one does not count.
-    rates = [
-        size * (np.bincount(J.rows, entries * v[J.columns], workspace.m) + drifts * v[-1])
-        for size, v in zip(sizes, reached)
-    ]
+    rates = [size * (J.times(entries, v) + drifts * v[-1]) for size, v in zip(sizes, reached)]
     broken = workspace.binding(order=1) & (np.abs(rates).max(axis=0) > 0.3 * _NOISE)
     count = min(len(reached) - timed, positions)
     return Reachable(count, broken, count == positions or sizes[-1] > _CLEAR_OF_NOISE)

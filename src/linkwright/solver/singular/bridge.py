@@ -63,12 +63,10 @@ def roughness(values: Floats) -> Floats:
 
 def linearise_at(workspace: Workspace, state: Floats, rows: Flags, poses: Floats) -> tuple[Floats, Floats]:
     """The values and dense gradients of some rows at each of several poses, with the state's time and turns."""
-    pattern, states = workspace.closure.J, np.repeat(state[:, None], len(poses), axis=1)
+    states = np.repeat(state[:, None], len(poses), axis=1)
     states[: workspace.n] = poses.T
     out = workspace.closure.function.over(workspace.tape, states)
-    J = np.zeros((len(poses), workspace.m, workspace.n))
-    J[:, pattern.rows, pattern.columns] = out[2 * workspace.m :].T
-    return out[: workspace.m][rows].T, J[:, rows]
+    return out[: workspace.m][rows].T, workspace.closure.J.dense(out[2 * workspace.m :].T)[:, rows]
 
 
 def _gradients_at(workspace: Workspace, state: Floats, rows: Flags, poses: Floats) -> Floats:

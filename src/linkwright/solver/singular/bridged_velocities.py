@@ -18,8 +18,7 @@ _RATES_AGREE = 1e-8  # of the largest rate: a smaller misfit is the bridge's own
 def velocities_on(bridge: Bridge, state: Floats, rows: Flags, rates: Floats) -> tuple[Floats, Floats]:
     """The velocities along a branch that give some rows their rates with the least kinetic energy, and any misfit."""
     workspace, mass = bridge.workspace, bridge.workspace.system.cached(MassMatrix)
-    M, further = np.zeros((workspace.n, workspace.n)), rows & ~bridge.rows
-    M[mass.M.rows, mass.M.columns] = mass.function.at(mass.function.bind(workspace.values), state)
+    M, further = mass.M.dense(mass.function.at(mass.function.bind(workspace.values), state)), rows & ~bridge.rows
     J = bridge.gradients(further)
     v = bridge.tangents @ least_squares(J @ bridge.tangents, rates[further])
     free = within(bridge.tangents, J)

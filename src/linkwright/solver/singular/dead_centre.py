@@ -57,9 +57,8 @@ def just_after(started: InitialState) -> Floats:
 
 def _check_velocities(started: InitialState, velocities: Floats) -> None:
     workspace = started.workspace
-    J = started.workspace.closure.J
     asked = started.workspace.system.mask("start", order=1)
-    found = np.bincount(J.rows, workspace.linearise(started.state).entries * velocities[J.columns], workspace.m)
+    found = workspace.closure.J.times(workspace.linearise(started.state).entries, velocities)
     wrong = asked & (abs(found - start_rates(workspace, started.moving)[0]) > _RETURNS * abs(velocities).max())
     if started.lifts and wrong.any():
         raise AnalysisError(

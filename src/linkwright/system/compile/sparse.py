@@ -32,6 +32,15 @@ class Pattern:
         order = _least_fill_order(self.rows.tolist(), self.columns.tolist(), self.shape)
         return start.astype(np.uint32), self.rows[self.by_column].astype(np.uint32), np.array(order, np.uint32), weight
 
+    def dense(self, entries: Floats) -> Floats:
+        """The matrix in full, or one for each row of `entries`."""
+        matrix = np.zeros((*entries.shape[:-1], *self.shape))
+        matrix[..., self.rows, self.columns] = entries
+        return matrix
+
+    def times(self, entries: Floats, x: Floats) -> Floats:
+        return np.bincount(self.rows, entries * x[self.columns], self.shape[0]).astype(np.float64)
+
     def matrix(self) -> Matrix:
         """Room for a matrix and its factors. The caller sets its values, and which rows and columns are on."""
         (m, n), (start, row, order, weight) = self.shape, self._arrays
@@ -108,8 +117,7 @@ class Factors:
         return x
 
     def times(self, x: Floats) -> Floats:
-        pattern = self.pattern
-        return np.bincount(pattern.rows, self.values * x[pattern.columns], pattern.shape[0]).astype(np.float64)
+        return self.pattern.times(self.values, x)
 
     def pivots(self) -> Independent:
         """Which rows and which columns are independent."""
