@@ -156,7 +156,7 @@ def samples_and_rows(trial, dice):
 def stepped_and_run(trial, dice):
     """Stepping from Python, with a parameter held at its own value, changes nothing."""
     applies(not trial.is_swept and not trial.section("events"), "it is swept, or an event may end its run")
-    names = dice.sample(sorted(name for name in trial.columns if not name.endswith(".power")), 12)
+    names = dice.sample(sorted(name for name in trial.columns if not name.endswith((".power", ".inertia"))), 12)
     held = {name: x for name, x in trial.model.parameters.items() if name.startswith("p")}
     with unless_refused("it starts at a dead centre", "dead centre"):
         simulation = lw.Simulation(trial.model)

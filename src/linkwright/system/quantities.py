@@ -100,7 +100,9 @@ class Quantities:
     def _inertia_at(self, drive: str) -> Scalar:
         """Twice the kinetic energy, for a unit speed of the drive. It has no value unless that decides the motion."""
         if not self._may_have_one_freedom():
-            raise ModelError(f"{drive}.inertia is for a mechanism with one freedom and no states")
+            raise ModelError(
+                f"{drive}.inertia is for a mechanism with one freedom, no states, and no parameter changed in a run"
+            )
         along = self._geometry.along_tangent
         (row,) = self._geometry.coordinates.constraints_of("drive", drive)
         speed = ALONG * along(row.scale * row.value)

@@ -139,7 +139,7 @@ def check_joints(rows):
                     sign, body = (-1, joint.first) if joint.second.name == "ground" else (1, joint.second)
                     pin = sign * rows.vector(f"{body.name}.{point}.f")
                     force, moment = force - pin, moment - cross(rows.place(point) - joint.acts_at, pin)
-        hub = joint.acts_at if keys["type"] == "crossing" else joint.at  # a wheel or a roller bears on its axle
+        hub = joint.acts_at if keys["type"] in ("crossing", "sequence") else joint.at  # a wheel bears on its axle
         rows.actions[joint.second.name].append(Action(hub, force, moment + cross(joint.acts_at - hub, force)))
         rows.actions[joint.first.name].append(Action(joint.acts_at, -force, -moment))
 
@@ -321,6 +321,7 @@ def sequence(j):
             j.bears("effort", along, j.rows[j.name + f"_{timed.index(i) + 1}" * (len(timed) > 1) + ".effort"])
         elif text in j.rows:
             j.bears("effort", along, j.rows.efforts[text])
+        j.acts_at = place + times(amount * (not turns), R @ own) if i in timed or text in j.rows else j.acts_at
         place, R = (place, R @ rotation(own, amount)) if turns else (place + times(amount, R @ own), R)
     j.holds("place", j.second.place(np.zeros(3)), place)
     j.holds("turn", j.second.R, R)

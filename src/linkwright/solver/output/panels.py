@@ -257,7 +257,8 @@ def switches_in(trajectory: Trajectory, keys: Sequence[Key]) -> tuple[Expr, ...]
 
 def first_panels(trajectory: Trajectory, low: float, high: float, narrow: Sequence[Feature]) -> tuple[Integers, Floats]:
     """The steps, cut at each feature, which could lie between the nodes."""
-    (first, last), (start, end) = trajectory.places(np.array([low, high]))
+    # Each end is moved off a break, so those of a sliver may pass each other.
+    (first, start), (last, end) = sorted(zip(*trajectory.places(np.array([low, high]))))
     step, ends = np.arange(first, last + 1), trajectory.ends[first : last + 1].copy()
     ends[0, 0], ends[-1, 1] = start, end
     if narrow:
