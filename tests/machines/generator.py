@@ -3,7 +3,7 @@
 import pickle
 from hashlib import blake2s
 
-from machines import fittings, limbs
+from machines import fittings, limbs, ties
 from machines.draft import Draft, Limb, Unfit, require
 
 TRIES = 30
@@ -47,12 +47,12 @@ def add_limb(m):
     def take_freedom():
         is_last = len(limb.twists) == 1
         if is_first and is_last and not m.free and not m.section("drives"):  # something must move
-            ways = [limbs.drive] if m.is_driven else [limbs.release]
+            ways = [ties.drive] if m.is_driven else [ties.release]
         else:
-            ways = [None] * (2 if is_first else 5) + [limbs.drive] + [limbs.release] * 3 * (not m.is_driven)
+            ways = [None] * (2 if is_first else 5) + [ties.drive] + [ties.release] * 3 * (not m.is_driven)
         way, twists = m.pick(ways), limb.twists
         try:
-            way(m, limb) if way else use(m, limbs.TIES, limb)
+            way(m, limb) if way else use(m, ties.TIES, limb)
             require(limb.twists or m.free or m.section("drives"))
         except Unfit:
             limb.twists = twists

@@ -8,7 +8,8 @@ from linkwright.design.parameters import choose
 from linkwright.design.trial import Question, Run
 from linkwright.solver.workspace import system_of
 from machines.checker import Disagreement
-from machines.routes import DESIGNED, Family, some_columns, unless_refused
+from machines.designs import DESIGNED, Family
+from machines.routes import some_columns, unless_refused
 from machines.trial import agree, applies
 
 _SHARES = np.linspace(-0.02, 0.02, 11)  # more than fill the lanes, so that some are used again

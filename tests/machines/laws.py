@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 import linkwright as lw
-from machines import routes
+from machines import designs, other_forms, routes  # noqa: F401  (each adds its routes)
 from machines.checker import Disagreement, check
 from machines.coordinates import in_both_coordinates
 from machines.formulas import evaluate
