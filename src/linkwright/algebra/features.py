@@ -66,6 +66,12 @@ def flat_arguments(roots: Sequence[Scalar]) -> list[Scalar]:
     return [*_exponents(powers), *_in_divisors(nodes, powers, _FLAT_TAIL)]
 
 
+def tailed_arguments(roots: Sequence[Scalar]) -> list[Scalar]:
+    """The u of each bump such as 1/(1 + u^2). Its tail warns a series, unless a power or a function flattens that."""
+    nodes = ex.nodes_of(roots, ex.VARYING)
+    return list(_in_divisors(nodes, _powers(nodes), 2, _FLAT_TAIL))
+
+
 class _Power(NamedTuple):
     base: Scalar
     exponent: Scalar
@@ -99,13 +105,15 @@ def _exponents(powers: dict[Scalar, _Power]) -> list[Scalar]:
     return [0.5 * exponent * (base * base - 1.0) for base, exponent in highest.items()]
 
 
-def _in_divisors(nodes: Sequence[Expr], powers: dict[Scalar, _Power], least: int) -> Iterator[Scalar]:
-    """The u of each bump such as 1/(1 + u^n), for an n of at least `least`."""
+def _in_divisors(
+    nodes: Sequence[Expr], powers: dict[Scalar, _Power], least: int, below: float = math.inf
+) -> Iterator[Scalar]:
+    """The u of each bump such as 1/(1 + u^n), for an n from `least` to just `below` another."""
     divisors = [node.args[1] for node in nodes if node.op == "div"]
     for node in ex.nodes_of(divisors, ex.VARYING) if powers else ():
         if node.op == "add" and (constants := [x for x in node.args if not ex.kinds_of(x) & ex.VARYING]):
             for base, exponent, factor in (powers[x] for x in node.args if x in powers):
-                if ex.value_of(exponent) >= least:
+                if least <= ex.value_of(exponent) < below:
                     ratio = ex.divide(factor, ex.total(constants))
                     if ex.value_of(exponent) > 2 and ex.value_of(ratio) * _ROUNDED_OFF ** ex.value_of(exponent) > 1:
                         continue

@@ -19,6 +19,7 @@ from linkwright.system.settings import DYNAMIC
 from linkwright.system.system import System
 
 _USUAL_RATE = 16.0  # in 1/s. It is only a guess, but a state's scale may be out by a hundredfold and cost nothing
+_HIGHEST_POWER = 3  # of a unit, in a dimension that tells a size. Higher ones come of bare numbers, as in 1/(1 + t^8)
 
 
 def carriers(system: System) -> Integers:
@@ -52,7 +53,9 @@ def scales_of(system: System) -> dict[str, float]:
     mass, scales = system.forces.unit / system.size**2, {}
     for (name, state), gain in zip(system.mechanism.states.items(), gains.tolist()):
         dimension = state.on.dimension
-        usual = system.size**dimension.length * mass**dimension.mass / _USUAL_RATE**dimension.time
+        powers = dimension.length, dimension.mass, -dimension.time
+        units = system.size, mass, _USUAL_RATE
+        usual = math.prod(map(pow, units, powers)) if max(map(abs, powers)) <= _HIGHEST_POWER else 1.0
         scales[name] = power_of_two(_USUAL_RATE / gain if gain else max(usual, abs(ex.value_of(state.start))))
     return scales
 

@@ -12,6 +12,7 @@ PULSES = {
     "((((1+cos(t-3.3))/2)^64)^64)^64": 2 * math.sqrt(math.pi / 64**3) * (1 - 1 / (8 * 64**3)),
     "1/(1+(10000*(t-3.3))^8)": 1e-4 * math.pi / 4 / math.sin(math.pi / 8),
     "1e-24/(1e-24+(t-3.3)^4)": 1e-6 * math.pi / math.sqrt(2),
+    "1/(1+(1000*(t-3.3))^2)^8": 1e-3 * math.pi * 429 / 2048,
     "1/cosh(100*(t-3.3))": math.pi / 100,
     "1/cosh(5000*(t-3.3))^2": 2 / 5000,
     "cosh(5000*(t-3.3))^-3": math.pi / 10000,
@@ -33,6 +34,15 @@ def test_a_pulse_gives_its_whole_impulse(pulse, speed):
     load = {"body": "crank", "torque": f"{1 / PULSES[pulse]!r}*({pulse})"}
     model = lw.Model(**CRANK | {"loads": {"kick": load}, "start": {"crank.omega": f"{speed} rad/s"}})
     assert lw.simulate(model, at=[5])["crank.omega"][0] == pytest.approx(speed + 3, rel=1e-7)
+
+
+@pytest.mark.parametrize("pulse", PULSES)
+def test_a_pulse_is_not_lost_where_no_balance_of_energy_would_show_it(pulse):
+    """That is in a state, and in the latest steps of a Simulation."""
+    meter = {"rate": f"{1 / PULSES[pulse]!r}[1/s]*({pulse})", "start": 0}
+    simulation = lw.Simulation(lw.Model(**CRANK, states={"total": meter}, start={"crank.omega": "1 rad/s"}))
+    simulation.step(5.0)
+    assert simulation["total"] == pytest.approx(1, rel=1e-7)
 
 
 @pytest.mark.parametrize("pulse", PULSES)

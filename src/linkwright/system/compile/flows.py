@@ -9,7 +9,7 @@ import numpy as np
 from linkwright.algebra import expr as ex
 from linkwright.algebra.calculus import dot, rebuild, substitute, transform
 from linkwright.algebra.expr import Expr, Scalar
-from linkwright.algebra.features import flat_arguments
+from linkwright.algebra.features import flat_arguments, tailed_arguments
 from linkwright.algebra.periodic import is_wrap, wraps
 from linkwright.algebra.piecewise import Breaks, piece_ends
 from linkwright.kernel import layout as k
@@ -95,7 +95,8 @@ class FlowProgram:
         self.equations, self.carried = rows, carried  # with the switches held
 
         lowering = Lowering(carried, series=True)
-        flat = [ex.call("tanh", x) for x in flat_arguments(rows)]  # steps keep pace with the argument of a tanh
+        bumps = flat_arguments(rows) + (tailed_arguments(rows) if system.cached(_has_typed_bump) else [])
+        flat = [ex.call("tanh", x) for x in bumps]  # steps keep pace with the argument of a tanh
         atoms = lowering.lower([*rows, *watched, *self.angles, *flat, *shown])
         level_of = dict.fromkeys(range(len(carried) + 1), depth)
         level_of.update(dict.fromkeys(range(len(coordinates) + 1, len(unknowns) + 1), 0))
@@ -261,6 +262,13 @@ def _without_unread(
             else:  # the chain rule reads each slope one order behind
                 read.update(x for _, x, _ in instruction.terms)
     return kept[::-1]
+
+
+def _has_typed_bump(system: System) -> bool:
+    """The geometry has many quotients such as 1/(1 + u^2) too, but flattens the tail of none."""
+    mechanism = system.mechanism
+    formulas = [x for element in mechanism.elements for x in element.formulas]
+    return bool(tailed_arguments([*formulas, *(state.rate for state in mechanism.states.values())]))
 
 
 class Targets(NamedTuple):
