@@ -194,3 +194,19 @@ def test_the_force_at_a_rough_contact_fits_every_equation_of_motion():
     center = (-0.242 + 0.688j) * np.exp(1j * (run["disk.angle"] - run["disk.angle"][0]))
     acceleration = run["C.ax"] + 1j * run["C.ay"] + (1j * run["disk.alpha"] - run["disk.omega"] ** 2) * center
     assert run["face.normal"] == approx(2.27 * abs(acceleration) / math.hypot(1, 0.113))
+
+
+@pytest.mark.parametrize("pace", [1e-4, 1, 1e5])
+def test_a_friction_shares_a_moment_with_a_guide_however_slow_the_motion(pace):
+    """Its share was weighed against forces, so one of the two was given a number. Its power is known all the same."""
+    model = lw.Model.from_toml(f"""
+        gravity = [0, {3 * pace**2}]
+        points = {{ P = [-1, 1], A = [-1.5, 1.5], B = [0.5, 0] }}
+        bodies = {{ slider.points = ["P", "A"], rod = {{ points = ["A", "B"], mass = 10 }} }}
+        joints.rail = {{ type = "prismatic", bodies = ["ground", "slider"], through = [0,1], axis = [1, 0], at = "P" }}
+        springs.rub = {{ on = "slider.angle", friction = {0.5 * pace**2} }}
+    """)
+    run = lw.simulate(model, duration=0.6 / pace, steps=3)
+    assert np.isnan([run["rail.mz"], run["rub.effort"]]).all()
+    assert run["rub.power"] == approx(0, abs=1e-12 * pace**3)
+    assert run.accuracy["energy"] < 1e-9 * run.accuracy["peak_kinetic_energy"]

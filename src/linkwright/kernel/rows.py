@@ -18,7 +18,7 @@ STATE_ROUNDING = 1e-14  # of the largest number in a state: a smaller change of 
 UNSETTLED = 1e-9  # multipliers that still change by this share after the last Newton step are no solution
 # The fields of `balance`'s arrays
 LEAST_PIVOT, SAFE_PIVOT, NEWTON_STEPS = range(3)  # tolerances
-RESULTS, RIGHT_SIDE, SOLUTION, GENERIC = range(4)  # work
+RESULTS, RIGHT_SIDE, SOLUTION, GENERIC, UNITS = range(5)  # work
 MULTIPLIERS, SELF_STRESS = range(2)  # forces
 UNBALANCED, LOAD = range(2)  # misfit
 
@@ -70,16 +70,18 @@ def sample(polynomials: Floats3D, step: Integers, s: Floats, s_rates: Floats2D, 
 
 
 @inlined
-def _newton_step(A: Matrix, rank: int, slots: Floats, b: Floats, x: Floats) -> tuple[float, float, float]:
+def _newton_step(
+    A: Matrix, rank: int, slots: Floats, b: Floats, x: Floats, units: Floats
+) -> tuple[float, float, float]:
     """Correct the multipliers for the misfit b. Returns the sizes of what is left of b, the change, and the result."""
     solve(A, rank, b, x)
     left = change = size = 0.0
     for i in range(len(A.row_on)):
         left += abs(b[i])
     for j in range(len(A.column_on)):
-        slots[j + 1] -= x[j]
+        slots[j + 1] -= x[j] * units[j]
         change += abs(x[j])
-        size += abs(slots[j + 1])
+        size += abs(slots[j + 1]) / units[j]
     return left, change, size
 
 
@@ -113,10 +115,11 @@ def balance(
     tolerances: the least pivot, the safe pivot, and the number of Newton steps allowed (1 if linear).
     forces: (2, multipliers, rows) gets a solution and a self-stress, which is zero if the solution is unique.
     misfit: (2, rows) gets the size of what stays unbalanced, and of the loads.
-    work: (4, size), scratch but for its GENERIC row, which holds numbers with no pattern.
+    work: (5, size), scratch but for two rows. GENERIC holds numbers with no pattern, and UNITS those in which the
+    multipliers are solved for and the self-stress is given.
     """
     n, m = len(A.row_on), len(A.column_on)
-    out, b, x = work[RESULTS], work[RIGHT_SIDE], work[SOLUTION]
+    out, b, x, units = work[RESULTS], work[RIGHT_SIDE], work[SOLUTION], work[UNITS]
     slots = tape.slots
     newton_steps = int(tolerances[NEWTON_STEPS])
     for r in range(states.shape[1]):
@@ -138,12 +141,13 @@ def balance(
             for i in range(n):
                 b[i] = out[i]
                 loads = max(loads, abs(out[i]))
-            for p in range(len(A.value)):
-                A.value[p] = out[n + p]
+            for j in range(m):
+                for p in range(A.start[j], A.start[j + 1]):
+                    A.value[p] = out[n + p] * units[j]
             rank = factorise(A, tolerances[LEAST_PIVOT], tolerances[SAFE_PIVOT])
             if rank < 0:
                 return False
-            left, change, size = _newton_step(A, rank, slots, b, x)
+            left, change, size = _newton_step(A, rank, slots, b, x, units)
             change = change / size if change > rounding and newton_steps > 1 else 0.0
             if change < LONG_ROUNDING:
                 break

@@ -93,6 +93,7 @@ class Sample:
         self._filled: set[str] = set()
         self._clearances: dict[Expr, Floats] = {}
         self.stress: Floats | None = None  # a self-stress at each place, if any has one
+        self._units: list[tuple[slice | Integers, Floats]] = []  # of its multipliers, at the places of each stage
         self.unbalanced = np.zeros(len(s), np.bool_)
         self._deflections: Floats | None = None  # of the coordinates, if parts have a stiffness
         self._play: Floats | None = None  # and what may be added to them, since something is free to move
@@ -153,15 +154,18 @@ class Sample:
             states, tape = np.ascontiguousarray(self.states[:, part]), program.function.bind(stage.values)
             active, spare = stage.active.copy(), list(stage.spare)
             active[spare] = False
-            found, left = solve_forces(program, tape, active, states, tolerances)
+            units = program.units(tape, active, states)
+            found, left = solve_forces(program, tape, active, states, tolerances, units)
             if program.nonlinear and trajectory.is_free:
                 program.mend_false_roots(tape, active, states, found[MULTIPLIERS])
             if spare:  # the stepper's share is in balance, but says nothing where the others were not found
                 # Sliding feet can share a load only while their slips are in step, which is less exact than a pose.
                 looser = np.array([_IN_STEP, SAFE_PIVOT, 1])
-                found[SELF_STRESS] = stress = solve_forces(program, tape, stage.active, states, looser)[0][SELF_STRESS]
+                stress = solve_forces(program, tape, stage.active, states, looser, units)[0][SELF_STRESS]
+                found[SELF_STRESS] = stress
                 left[UNBALANCED] = np.where(stress[spare].any(axis=0) & np.isfinite(left[UNBALANCED]), 0.0, np.inf)
             forces[:, :, part], misfit[:, part] = found, left
+            self._units.append((part, units))
         self.states[system.MULTIPLIERS] = forces[MULTIPLIERS]
         self.load = abs(forces[MULTIPLIERS]).max(axis=0, initial=0.0)
         self.applied = misfit[LOAD]  # the largest force that those balance
@@ -363,7 +367,9 @@ class Sample:
         is_open = np.zeros(values.shape, np.bool_)
         if any(stage.spare for stage in self.trajectory.stages):
             noise = max(noise, 0.1 * _IN_STEP)
-        pushed = inputs.copy()
+        pushed, size = inputs.copy(), np.tile(size, (len(self.stress), 1))
+        for stage_places, units in self._units:
+            size[:, stage_places] *= units[:, None]
         # A kink may hide a small change, or one to one side; and a round one may land on the mirror image.
         for share in (0.618, -1414.0, 1732.0) if columns.switches else (0.618,):
             changes = []
@@ -384,11 +390,14 @@ class Sample:
         return is_open
 
     def _jitter(self, columns: Columns, inputs: Floats, step: Integers, by: float) -> Floats:
-        """Columns by places: how much the values vary when the pose and the forces change by a small share."""
+        """Columns by places: how much the values vary when the motion and the forces change by a small share."""
         shares = np.array([generic_vector(len(inputs), seed) for seed in range(_JITTERS)]).T
         shaken = np.repeat(inputs[:, :, None], _JITTERS, axis=2)
         for part in (self.system.Q, self.system.MULTIPLIERS):
             shaken[part] *= 1 + by * shares[part, None]
+        # A speed that is only rounding, as where a friction holds, must change by more than a share of itself.
+        V = self.system.V
+        shaken[V] += by * shares[V, None] * abs(inputs[V]).max(axis=0)[:, None]
         found = self._run(columns, shaken.reshape(len(inputs), -1), np.repeat(step, _JITTERS))
         spread: Floats = np.ptp(found.reshape(len(found), -1, _JITTERS), axis=2)
         return spread

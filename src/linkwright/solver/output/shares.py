@@ -8,13 +8,13 @@ from linkwright.algebra.expr import Scalar
 from linkwright.algebra.rank import null_space
 from linkwright.errors import listing
 from linkwright.kernel.layout import Flags, Floats
-from linkwright.kernel.rows import GENERIC, MULTIPLIERS, SELF_STRESS, UNBALANCED, balance
+from linkwright.kernel.rows import MULTIPLIERS, SELF_STRESS, UNBALANCED
 from linkwright.model.parts import Give
 from linkwright.precision import DEPENDENT, SAFE_PIVOT, TINY
 from linkwright.solver.trajectory import Stage, Trajectory
 from linkwright.solver.workspace import Workspace
 from linkwright.system.compile.elastic import ElasticBalance, carried
-from linkwright.system.compile.sparse import generic_vector, with_more_room
+from linkwright.system.compile.programs import balanced
 from linkwright.system.switching import gaps
 from linkwright.system.system import System
 
@@ -35,17 +35,13 @@ class Shares(NamedTuple):
 
 def elastic_shares(trajectory: Trajectory, stage: Stage, states: Floats, least_pivot: float) -> Shares:
     """For states of one stage, with their angles and tangents filled in."""
-    system, places = trajectory.workspace.system, states.shape[1]
+    system = trajectory.workspace.system
     program, count = system.cached(ElasticBalance), len(system.multipliers)
     A, tape = program.pattern.matrix(), program.function.bind(stage.values)
     A.row_on[:], A.column_on[:] = True, True
     A.row_on[len(system.equations) :], A.column_on[:count] = stage.active[: len(system.rows)], stage.active
-    work = np.empty((4, max(len(program.function.results), len(A.column_on))))
-    work[GENERIC] = generic_vector(work.shape[1])
     tolerances = np.array([least_pivot, SAFE_PIVOT, _NEWTON_STEPS if program.nonlinear else 1])
-    found, misfit = np.empty((2, len(A.column_on), places)), np.empty((2, places))
-    while not balance(tape, program.reads, A, states, tolerances, work, found, misfit):
-        A = with_more_room(A)
+    found, misfit = balanced(tape, program.reads, A, states, tolerances)
 
     multipliers, deflections = found[MULTIPLIERS, :count], found[MULTIPLIERS, count:]
     null = found[SELF_STRESS]

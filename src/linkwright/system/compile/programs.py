@@ -7,10 +7,10 @@ import numpy as np
 from linkwright.algebra import expr as ex
 from linkwright.algebra.calculus import adjoints, dot
 from linkwright.algebra.expr import Expr, Scalar
-from linkwright.kernel.lanes import lanes_for
+from linkwright.kernel.lanes import LANES, lanes_for
 from linkwright.kernel.lanes.samples import SLOTS, balance_rows
-from linkwright.kernel.layout import Flags, Floats, Integers, Tape
-from linkwright.kernel.rows import GENERIC, MULTIPLIERS, balance
+from linkwright.kernel.layout import Flags, Floats, Indices2D, Integers, Matrix, Tape
+from linkwright.kernel.rows import GENERIC, MULTIPLIERS, UNITS, balance
 from linkwright.precision import DEPENDENT
 from linkwright.system.compile.elimination import EliminationPlan
 from linkwright.system.compile.sparse import Pattern, generic_vector, with_more_room
@@ -92,6 +92,7 @@ class Balance:
         self.nonlinear = any(ex.kinds_of(entry) & ex.MULTIPLIER for entry in entries)
         self.newton_steps = _NEWTON_STEPS if self.nonlinear else 1
         self._multipliers, self._accelerations = system.MULTIPLIERS, system.A
+        self._signs = np.append(system.mask("sign"), np.zeros(len(unknowns) - len(system.rows), np.bool_))
         self._plans: dict[bytes, EliminationPlan] = {}
 
     def plan(self, active: Flags) -> EliminationPlan | None:
@@ -105,6 +106,16 @@ class Balance:
     def room(self) -> Floats:
         """The `work` of the kernel's `balance_rows`."""
         return lanes_for(SLOTS + 1, max(self.function.size, len(self.function.results)))
+
+    def units(self, tape: Tape, active: Flags, states: Floats) -> Floats:
+        """How much of each multiplier makes a unit force. That of a sign is a share of its friction, of any size."""
+        largest = np.zeros(len(active))
+        if (active & self._signs).any():
+            some = states[:, :: 1 + states.shape[1] // LANES].copy()
+            some[self._multipliers] = 0.0
+            slopes = np.nan_to_num(abs(self.function.over(tape, some)[self.pattern.shape[0] :]), posinf=0.0)
+            np.maximum.at(largest, self.pattern.columns[self.pattern.by_column], slopes.max(axis=1, initial=0.0))
+        return 1 / np.where(active & self._signs & (largest > LEAST_PIVOT), largest, 1.0)
 
     @np.errstate(all="ignore")
     def mend_false_roots(self, tape: Tape, active: Flags, states: Floats, multipliers: Floats) -> None:
@@ -135,21 +146,32 @@ class Balance:
 
 
 def solve_forces(
-    program: Balance, tape: Tape, active: Flags, states: Floats, tolerances: Floats
+    program: Balance, tape: Tape, active: Flags, states: Floats, tolerances: Floats, units: Floats | float = 1.0
 ) -> tuple[Floats, Floats]:
     """The `forces` and `misfit` of the kernel's `balance`. They are found in lanes wherever that leaves no doubt."""
     forces, misfit = np.zeros((2, len(active), states.shape[1])), np.zeros((2, states.shape[1]))
     rest: slice | Integers = slice(None)
-    if tolerances[0] < _CLEARLY_INDEPENDENT and (plan := program.plan(active)):
+    if tolerances[0] < _CLEARLY_INDEPENDENT and np.min(units) > DEPENDENT and (plan := program.plan(active)):
         balance_rows(
             tape, program.reads, plan.with_room(), states, program.newton_steps, program.room(), forces[MULTIPLIERS]
         )
         if not len(rest := np.flatnonzero(np.isnan(forces[MULTIPLIERS, 0]))):
             return forces, misfit
-    A, work = program.pattern.matrix(), np.empty((4, max(len(program.function.results), len(active))))
-    A.row_on[:], A.column_on[:], work[GENERIC] = True, active, generic_vector(work.shape[1])
-    own, found, left = (np.ascontiguousarray(each[..., rest]) for each in (states, forces, misfit))
-    while not balance(tape, program.reads, A, own, tolerances, work, found, left):
+    A = program.pattern.matrix()
+    A.row_on[:], A.column_on[:] = True, active
+    own = np.ascontiguousarray(states[:, rest])
+    forces[..., rest], misfit[:, rest] = balanced(tape, program.reads, A, own, tolerances, units)
+    return forces, misfit
+
+
+def balanced(
+    tape: Tape, reads: Indices2D, A: Matrix, states: Floats, tolerances: Floats, units: Floats | float = 1.0
+) -> tuple[Floats, Floats]:
+    """The `forces` and `misfit` of the kernel's `balance`, for the rows and columns of A that are on."""
+    unknowns, places = len(A.column_on), states.shape[1]
+    work = np.empty((UNITS + 1, max(len(tape.results), unknowns)))
+    work[GENERIC], work[UNITS, :unknowns] = generic_vector(work.shape[1]), units
+    forces, misfit = np.empty((2, unknowns, places)), np.empty((2, places))
+    while not balance(tape, reads, A, states, tolerances, work, forces, misfit):
         A = with_more_room(A)
-    forces[..., rest], misfit[:, rest] = found, left
     return forces, misfit

@@ -6,12 +6,12 @@ from typing import NamedTuple
 import numpy as np
 
 from linkwright.kernel.layout import Flags, Floats
-from linkwright.kernel.rows import GENERIC, MULTIPLIERS, SELF_STRESS, UNBALANCED, balance
+from linkwright.kernel.rows import MULTIPLIERS, SELF_STRESS, UNBALANCED
 from linkwright.precision import SAFE_PIVOT
 from linkwright.solver.trajectory import Stage
 from linkwright.solver.workspace import Workspace
 from linkwright.system.compile.elastic import PlayFit
-from linkwright.system.compile.sparse import generic_vector, with_more_room
+from linkwright.system.compile.programs import balanced
 from linkwright.system.system import CONSTRAINTS
 
 _ROUNDING = 1e-7  # of a unit shift: a coordinate that moves less stands still, and a row that misses by less holds
@@ -49,16 +49,12 @@ def _first_order(workspace: Workspace, stage: Stage, states: Floats, least_pivot
     A = program.pattern.matrix()
     stops = [row.kind == "stop" and row.name in system.mechanism.stops for row in system.rows]
     holding = stage.active[: workspace.m] & (system.mask(*CONSTRAINTS, "drive", "spin", "state") | stops)
-    work = np.empty((4, max(len(program.function.results), workspace.n)))
-    work[GENERIC] = generic_vector(work.shape[1])
     tolerances = np.array([least_pivot, SAFE_PIVOT, 1])
     moves, bound = {}, np.zeros(places, np.bool_)
     A.row_on[:], A.column_on[:] = holding | system.mask("centre"), True
     for row, given in program.given.items():
         tape = program.function.bind(stage.values | {given: 1.0})
-        found, misfit = np.empty((2, workspace.n, places)), np.empty((2, places))
-        while not balance(tape, program.reads, A, states, tolerances, work, found, misfit):
-            A = with_more_room(A)
+        found, misfit = balanced(tape, program.reads, A, states, tolerances)
         is_free = abs(found[SELF_STRESS]) > _ROUNDING * abs(found[SELF_STRESS]).max(axis=0)
         misses = ~(misfit[UNBALANCED] < _ROUNDING)
         moves[row] = np.where(is_free | misses, np.nan, found[MULTIPLIERS])
