@@ -269,3 +269,17 @@ def test_a_sweep_in_time_keeps_the_force_of_a_contact_that_pulls():
         drives = { push = { on = "P.x", motion = "0.1*cycloidal(t, 0, 1)" }, level.on = "bar.angle" }
     """)
     assert lw.sweep(model, steps=4)["floor.normal"] == pytest.approx(-5)
+
+
+def test_a_mean_has_the_jump_where_a_gearbox_turns_back():
+    """Nothing cut the panels there, so a jump that lay between a panel's end and its first node was missed."""
+    model = lw.Model.from_toml("""
+        parameters.first = "-0.5 rad"
+        points = { O = [0, 0], A = [1, 0.1] }
+        bodies = { ground.points = ["O"], crank.points = ["O", "A"] }
+        drives.turn = { on = "crank.angle", speed = "1 rad/s", range = ["first", "first + 1[rad]"] }
+        motors.push = { on = "A.x", ratio = "1 rad/m", efficiency = 0.8, back_efficiency = 0.5, torque = 1 }
+    """)
+    before = np.array([0.0005, 0.5005, 0.9995])  # the share of the sweep in which the motor drives
+    found = lw.study(model, {"first": [f"{-x!r} rad" for x in before.tolist()]}, ["mean(push.effort)"], workers=1)
+    assert found["mean(push.effort)"] == pytest.approx(0.8 * before + (1 - before) / 0.5, rel=1e-9)

@@ -58,7 +58,7 @@ class Friction:
         return not self.normal
 
 
-def direction(rates: Sequence[Scalar]) -> list[Scalar]:
+def _direction(rates: Sequence[Scalar]) -> list[Scalar]:
     """A unit vector along rates of about 1, or zero if they are only the rounding of a part that stands still."""
     square = ex.total(x * x for x in rates)
     size = ex.sqrt(square + _STILL**2)
@@ -126,9 +126,9 @@ def _opposing(
     if len(slips) == 2:
         speed = ex.sqrt(ex.total(slip * slip for slip in slips) + (1.0 - sliding))
         senses = [sliding * ex.divide(slip, speed) for slip in slips]
-        ways = [ALONG * x for x in direction([geometry.slip(slip) / coordinates.size for slip in slips])]
+        ways = [ALONG * x for x in _direction([geometry.slip(slip) / coordinates.size for slip in slips])]
     else:
-        ways = [_sense(ALONG * geometry.slip(slip) / coordinates.size, _STILL) for slip in slips]
+        ways = [sense(ALONG * geometry.slip(slip) / coordinates.size) for slip in slips]
     shares = tuple(_setting() for _ in slips)
     pushes = [(slip, -capacity * ex.total(parts)) for slip, *parts in zip(slips, senses, shares, ways)]
     rows = tuple(range(first, len(coordinates.rows)))
@@ -162,9 +162,9 @@ def sticking_sign(geometry: Geometry, name: str, node: Expr, x: Scalar) -> tuple
     slip = coordinates.rows[-1].value
     tangent, drift = ALONG * geometry.slip(slip), geometry.partial_rate(slip)
     if ex.is_zero(drift):
-        return friction, sliding + value + _sense(tangent, _STILL)
+        return friction, sliding + value + sense(tangent)
     # Against a moving belt the real speed decides, and the tangent only where both stand still.
-    return friction, sliding + value + ALONG * ALONG * _sense(slip + _TIE_BREAK * tangent, _WITH_BELT * drift)
+    return friction, sliding + value + ALONG * ALONG * sense(slip + _TIE_BREAK * tangent, _WITH_BELT * drift)
 
 
 def with_signs(force: Scalar, signs: Mapping[Expr, Scalar]) -> Scalar:
@@ -182,7 +182,7 @@ def with_signs(force: Scalar, signs: Mapping[Expr, Scalar]) -> Scalar:
     return substitute([force], signs)[0]
 
 
-def _sense(slip: Scalar, rounding: Scalar) -> Scalar:
+def sense(slip: Scalar, rounding: Scalar = _STILL) -> Scalar:
     """The sign of a slip, or zero if it is only the rounding of a part that stands still."""
     square, least = slip * slip, rounding * rounding + NOT_ZERO
     return ex.divide(square * square, square * square + least * least) * ex.sign(slip)

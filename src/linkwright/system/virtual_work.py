@@ -18,7 +18,7 @@ from linkwright.precision import TINY
 from linkwright.system import greatest_load
 from linkwright.system.coordinates import Constraint
 from linkwright.system.forces import Forces
-from linkwright.system.friction import Friction, direction, rub, rub_along, sticking_sign, with_signs
+from linkwright.system.friction import Friction, rub, rub_along, sense, sticking_sign, with_signs
 from linkwright.system.geometry import Geometry
 from linkwright.system.masses import Masses
 from linkwright.system.settings import ALONG, DYNAMIC, SOLVING, given_size
@@ -295,4 +295,4 @@ class _Context:
             square = speed * speed + ex.power(self._geometry.partial_rate(speed), 2.0)
             moves = ex.divide(square, square + TINY)
         forward = ALONG + (1.0 - ALONG * ALONG) * moves
-        return forward * direction([self._geometry.slip(x) / self.size**dimension.length])[0]
+        return forward * sense(self._geometry.slip(x) / self.size**dimension.length)

@@ -8,6 +8,7 @@ from linkwright.algebra.expr import Expr, Scalar
 from linkwright.algebra.extremes import Inner
 from linkwright.algebra.features import Feature
 from linkwright.system.compile.programs import Balance
+from linkwright.system.settings import ALONG
 from linkwright.system.system import System
 
 _SWITCHES = 200  # that panels are cut at; further ones are found by splitting
@@ -15,8 +16,9 @@ _SWITCHES = 200  # that panels are cut at; further ones are found by splitting
 
 def _in_forces(system: System) -> list[Expr]:
     """The switches in the forces that the motion alone decides. Those on other forces are found by splitting."""
-    nodes = ex.nodes_of([x for seed in system.forces.seeds for x in seed], ex.SWITCH)
-    return [node for node in nodes if node.op in ("sign", "piece") and not node.kinds & ex.MULTIPLIER]
+    forces = [*(x for seed in system.forces.seeds for x in seed), *system.forces.variables.values()]
+    nodes = [node for node in ex.nodes_of(forces, ex.SWITCH) if node.op in ("sign", "piece")]
+    return [node for node in nodes if not node.kinds & (ex.MULTIPLIER | ex.QUANTITY)]
 
 
 def _of_typed_forces(system: System) -> list[Feature]:
@@ -39,11 +41,13 @@ def _of_guides(system: System) -> dict[Scalar, Feature]:
 
 
 def _reversals(system: System) -> list[Feature]:
-    """Where a motion in time may turn back. Its unit tangent jumps there, and splitting can miss a jump."""
+    """Where a motion in time, or a slip on a plane, may turn back. Its direction jumps, and splitting can miss that."""
     laws = [drive.constraint.motion for drive in system.mechanism.drives.values()]
     laws += [row.value for row in system.rows if row.kind == "constraint"]
     rates = [system.geometry.partial_rate(law) for law in laws if ex.kinds_of(law) & ex.TIME]
-    return [Feature(rate, (0.0,)) for rate in rates if ex.kinds_of(rate) & ex.TIME]
+    on_planes = [system.rows[i].value for each in system.forces.frictions if len(each.rows) > 1 for i in each.rows]
+    slips = [ALONG * system.geometry.along_tangent(slip) for slip in on_planes]
+    return [Feature(x, (0.0,)) for x in (*(rate for rate in rates if ex.kinds_of(rate) & ex.TIME), *slips)]
 
 
 def _follows_tangent(system: System, roots: Sequence[Scalar]) -> bool:
