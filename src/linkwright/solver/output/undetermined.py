@@ -102,7 +102,7 @@ def _twice(parts: list[str]) -> str:
 
 def _formulas(system: System) -> dict[Scalar, str]:
     """The name of the element for each formula in time, positions and speeds, and for each exponential in one."""
-    found = {}
+    found: dict[Scalar, str] = {}
     for element in system.mechanism.elements:
         for formula in map(system.quantities.resolve, element.formulas):
             if ex.order_of(formula) < 2 and not ex.kinds_of(formula) & ex.SUPPLIED:
