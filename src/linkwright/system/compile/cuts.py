@@ -76,6 +76,8 @@ def features_in(system: System, roots: Sequence[Scalar]) -> tuple[Feature, ...]:
     of_guides, of_limits = system.cached(_of_guides), system.cached(_of_limits)
     if any(ex.kinds_of(x) & ex.MULTIPLIER and x not in of_guides and x not in of_limits for x in roots):
         found += of_guides.values()
-    if (reversals := system.cached(_reversals)) and _follows_tangent(system, roots):
+    reversals = system.cached(_reversals)
+    turning = {each.inner for each in reversals}  # to find where these turn back, they are fitted without those cuts
+    if reversals and _follows_tangent(system, [x for x in roots if x not in turning]):
         found = reversals + found
     return tuple(dict.fromkeys(found))[: 2 * _SWITCHES]
