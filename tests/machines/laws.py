@@ -16,7 +16,6 @@ from machines.trial import agree, applies, as_toml
 
 
 def balanced(trial, dice):
-    applies(not trial.model.snapped, "its rounded geometry was made exact")
     read = trial.motion.__getitem__ if dice.random() < 0.2 else None
     with np.errstate(all="ignore"):
         trial.tally += check(trial.keys, trial.columns, trial.is_swept, read)
@@ -85,4 +84,5 @@ def laws_for(trial):
 
 
 def hold(trial, name):
+    applies(not trial.model.snapped, "its rounded geometry was made exact, so it is no longer what its keys say")
     LAWS[name](trial, trial.dice(name))

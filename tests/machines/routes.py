@@ -186,6 +186,7 @@ def out_and_back(trial, dice):
     """The way back is the sweep of a machine whose speeds are reversed."""
     applies(not trial.is_timed and "range" in trial.lead and "speed" in trial.lead, "it has no speed and range")
     applies("*t)" not in str(trial.keys), "a force depends on the time")
+    applies("'flow'" not in str(trial.keys), "with its flow reversed, a cylinder would take another path")
     keys = copy.deepcopy(trial.keys)
     for drive in keys["drives"].values():
         drive |= {"speed": f"-{term(drive['speed'])}"} if "speed" in drive else {}

@@ -283,3 +283,17 @@ def test_a_mean_has_the_jump_where_a_gearbox_turns_back():
     before = np.array([0.0005, 0.5005, 0.9995])  # the share of the sweep in which the motor drives
     found = lw.study(model, {"first": [f"{-x!r} rad" for x in before.tolist()]}, ["mean(push.effort)"], workers=1)
     assert found["mean(push.effort)"] == pytest.approx(0.8 * before + (1 - before) / 0.5, rel=1e-9)
+
+
+def test_points_that_differ_by_rounding_are_at_one_place():
+    """The line between them gave the body a turn, and the wheel started a quarter turn round."""
+    model = lw.Model.from_toml("""
+        points = { O = [0, 0], HUB = [1e-14, 0], FAR = [1, 1] }
+        bodies = { ground.points = ["O", "FAR"], wheel.points = { O = [0, 0], HUB = [0, 1e-14] } }
+        joints.axle = { type = "revolute", bodies = ["ground", "wheel"], at = "O" }
+        loads.brake = { body = "wheel", torque = -2 }
+        drives.motor.on = "axle.angle"
+    """)
+    motion = lw.sweep(model, steps=4)
+    assert motion["axle.angle"] == pytest.approx(np.linspace(0, math.tau, 5))
+    assert motion["motor.effort"] == pytest.approx(2)

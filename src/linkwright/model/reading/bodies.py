@@ -51,11 +51,14 @@ def read_bodies(
     specs: Mapping[str, BodySpec], sketch: dict[str, Vector], placers: Mapping[str, Placer], scope: Scope
 ) -> dict[str, Body]:
     """The bodies, the ground first. Points that they place are added to `sketch`."""
-    shapes = {name: _shape(name, spec, sketch, scope) for name, spec in specs.items()}
+    rounding = TOUCHING * max((max(along) - min(along) for along in zip(*map(vec.values, sketch.values()))), default=0)
+    shapes = {
+        name: _gathered(_shape(name, spec, sketch, scope) or {}, rounding) or None for name, spec in specs.items()
+    }
     poses = _place(specs, shapes, sketch, placers, scope)
     bodies = {GROUND: Body(GROUND, {}, IDENTITY, drawn=True)}
     for name, spec in specs.items():
-        local = shapes[name] or {point: sketch[point] for point in spec.points}
+        local = shapes[name] or _gathered({point: sketch[point] for point in spec.points}, rounding)
         body = Body(name, local, poses[name][1], shapes[name] is None, spec.planar and scope.spatial)
         if name == GROUND and (extra := spec.given - {"points", "solids", "mesh", *SHAPE_KEYS}):
             raise ModelError.at("bodies.ground", f"the ground is fixed where it is drawn, so remove '{max(extra)}'.")
@@ -65,6 +68,14 @@ def read_bodies(
         )
     scope.shapes = {name: body.shape for name, body in bodies.items()}
     return bodies
+
+
+def _gathered(points: dict[str, Vector], rounding: float) -> dict[str, Vector]:
+    """Points that differ only by rounding are at one place. The line between them would give the body a false turn."""
+    first = next(iter(points.values()), ZERO)
+    offsets = (x for place in points.values() for x in vec.sub(place, first))
+    is_one = all(not isinstance(x, ex.Expr) and abs(x) <= rounding for x in offsets)
+    return dict.fromkeys(points, first) if is_one else points
 
 
 def _shape(name: str, spec: BodySpec, sketch: Mapping[str, Vector], scope: Scope) -> dict[str, Vector] | None:

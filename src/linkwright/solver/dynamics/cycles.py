@@ -36,8 +36,7 @@ class Runner:
         self.meters = self.carriers[~self.system.cached(is_felt)]  # the states that the motion does not depend on
         every = np.arange(self.workspace.n)
         # A place on a closed curve, or a sequence's turn, grows with each lap. The other coordinates show where it is.
-        turning = self.system.cached(turning_coordinates)
-        self.turning = every[:0] if turning is None else np.flatnonzero(turning)
+        self.turning = np.flatnonzero(self.system.cached(turning_coordinates))
         self.poses = np.setdiff1d(every, [*self.carriers, *self.turning])
         self.speeds = np.setdiff1d(every, self.meters)
 
