@@ -131,9 +131,9 @@ class Kinematics:
 
     def _note_signs(self, p: Poly) -> None:
         """A root may become that of a square only in the final coordinates, as a distance does on a slide."""
-        for atom, powers in p.atoms.items():
+        for atom in p.atoms:
             is_new = atom not in self._signed and not atom.free.isdisjoint(self._changes)
-            if is_new and (not atom.is_root or any(power % 2 for power in powers.values())):
+            if is_new and (not atom.is_root or any(power % 2 for power in p.powers(atom))):
                 self._signed.add(atom)
                 for arg in atom.args:
                     self._note_signs(arg)

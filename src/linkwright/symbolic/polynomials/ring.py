@@ -3,13 +3,14 @@
 A sine or cosine is held as powers of exp(i angle). So sin^2 + cos^2 = 1 and the angle sums need no rules, equal
 expressions have equal terms, and a factor such as cos(theta) divides out by long division.
 A monomial is one integer with a signed field for each atom's power, so that monomials multiply by adding.
+With the ring's `bias` added no field is negative, so that a mask can pick out any of them.
 """
 
 from __future__ import annotations
 
 import math
-from collections import Counter, defaultdict
-from collections.abc import Callable, Hashable, Iterable
+from collections import Counter
+from collections.abc import Callable, Hashable, Iterable, KeysView
 from enum import IntEnum
 from functools import cached_property
 from typing import TypeVar
@@ -21,6 +22,7 @@ QUARTER_TURN_ROUNDING = 1e-14  # what a few products leave of cos(90 deg), besid
 SIGNIFICANT = 1e-7  # a value below this share of its terms may be zero: on a fold, a pose has only half its digits
 _KEY_DIGITS = 11  # those that ROUNDING leaves
 _BITS = 16
+_FIELD, _HALF = (1 << _BITS) - 1, 1 << _BITS - 1
 Terms = dict[int, complex]
 Pose = dict["Atom", complex]  # the variables' values; those of other atoms are added as they are needed
 A = TypeVar("A", bound="Atom")
@@ -47,6 +49,7 @@ class Atom:
         self.unit = 1 << _BITS * self.index
         self.free: frozenset[Variable] = frozenset().union(*(arg.free for arg in args))
         ring.atoms.append(self)
+        ring.bias += _HALF * self.unit
 
     def __lt__(self, other: Atom) -> bool:  # an atom is made after those in its arguments
         return self.index < other.index
@@ -89,10 +92,12 @@ class Ring:
         self.budget = budget
         self.atoms: list[Atom] = []
         self.roots: list[Atom] = []
+        self.bias = 0
         self.start: Pose = {}
         self.near: Pose = {}  # close to the start, and nothing special
         self._interned: dict[Hashable, Atom] = {}
         self._factors: dict[int, tuple[tuple[Atom, int], ...]] = {}
+        self._seen: set[int] = set()
         self.zero, self.one = Poly(self, {}), Poly(self, {0: 1.0})
         self.largest = self.zero
 
@@ -113,15 +118,21 @@ class Ring:
         """A monomial's atoms, with their powers."""
         known = self._factors.get(monomial)
         if known is None:
-            found, rest, half = [], monomial, 1 << _BITS - 1
+            found, rest = [], monomial
             while rest:
                 index = ((rest & -rest).bit_length() - 1) // _BITS
-                power = ((rest >> _BITS * index) + half) % (2 * half) - half
+                power = (((rest >> _BITS * index) + _HALF) & _FIELD) - _HALF
                 found.append((self.atoms[index], power))
                 rest -= power << _BITS * index
             known = self._factors[monomial] = tuple(found)
-            self.budget.spend(1)
+            self.count_new([monomial])
         return known
+
+    def count_new(self, monomials: Iterable[int]) -> None:
+        """A monomial counts as work when it is first looked into."""
+        before = len(self._seen)
+        self._seen.update(monomials)
+        self.budget.spend(len(self._seen) - before)
 
     def total(self, parts: Iterable[Poly]) -> Poly:
         terms: Terms = {}
@@ -157,6 +168,7 @@ def accumulate(terms: Terms, more: Terms, shift: int = 0, scale: complex = 1.0) 
 class Poly:
     def __init__(self, ring: Ring, terms: Terms) -> None:
         self.ring, self.terms = ring, terms
+        self._spans: dict[Atom, tuple[int, int]] = {}
 
     def __len__(self) -> int:
         return len(self.terms)
@@ -212,10 +224,10 @@ class Poly:
     def with_squares_opened(self) -> Poly:
         """With the square of each root replaced by what is under it."""
         for atom in sorted(self.atoms, reverse=True):
-            if atom.is_root and max(levels := self.collect(atom)) > 1:
+            if atom.is_root and self.span(atom)[1] > 1:
                 opened = (
                     part.shifted(min(n, n % 2) * atom.unit) * atom.args[0] ** max(n // 2, 0)
-                    for n, part in levels.items()
+                    for n, part in self.collect(atom).items()
                 )
                 return self.ring.total(opened).with_squares_opened()
         return self
@@ -224,13 +236,26 @@ class Poly:
         return Poly(self.ring, {m + monomial: c for m, c in self.terms.items()})
 
     @cached_property
-    def atoms(self) -> dict[Atom, dict[int, int]]:
-        """For each atom, its power in each monomial that has it."""
-        powers: dict[Atom, dict[int, int]] = defaultdict(dict)
+    def atoms(self) -> KeysView[Atom]:
+        """In the order in which its terms bring them."""
+        ring, bias, unmet = self.ring, self.ring.bias, -1
+        ring.count_new(self.terms)
+        found: dict[Atom, None] = {}
         for monomial in self.terms:
-            for atom, power in self.ring.factors(monomial):
-                powers[atom][monomial] = power
-        return dict(powers)
+            new = ((monomial + bias) ^ bias) & unmet
+            while new:
+                atom = ring.atoms[((new & -new).bit_length() - 1) // _BITS]
+                found[atom] = None
+                unmet ^= _FIELD * atom.unit
+                new &= unmet
+        return found.keys()
+
+    def powers(self, atom: Atom) -> list[int]:
+        """An atom's power in each term."""
+        if atom not in self.atoms:
+            return [0] * len(self)
+        bias, shift = self.ring.bias & ((atom.unit << _BITS) - 1), _BITS * atom.index
+        return [((monomial + bias) >> shift & _FIELD) - _HALF for monomial in self.terms]
 
     @cached_property
     def free(self) -> frozenset[Variable]:
@@ -259,9 +284,10 @@ class Poly:
 
     def span(self, atom: Atom) -> tuple[int, int]:
         """The least and greatest power of an atom."""
-        powers = [*self.atoms.get(atom, {}).values()]
-        powers += [0] * (len(powers) < max(len(self), 1))
-        return min(powers), max(powers)
+        if atom not in self._spans:
+            powers = self.powers(atom) or [0]
+            self._spans[atom] = min(powers), max(powers)
+        return self._spans[atom]
 
     def check_powers(self) -> None:
         """Stop before a power could spill into the next atom's bits."""
@@ -271,27 +297,27 @@ class Poly:
     def collect(self, atom: Atom) -> dict[int, Poly]:
         """The coefficient of each power of an atom."""
         levels: dict[int, Terms] = {}
-        powers = self.atoms.get(atom, {})
-        for monomial, c in self.terms.items():
-            power = powers.get(monomial, 0)
+        for (monomial, c), power in zip(self.terms.items(), self.powers(atom)):
             levels.setdefault(power, {})[monomial - power * atom.unit] = c
         return {power: Poly(self.ring, terms) for power, terms in levels.items()}
 
     def grouped(self, inside: Callable[[Atom], bool]) -> dict[int, Poly]:
         """Polynomials in the atoms that are `inside`, by the monomial in the others that each multiplies."""
         groups: dict[int, Terms] = {}
-        outside = {atom for atom in self.atoms if not inside(atom)}
-        for monomial, c in self.terms.items():
-            outer = sum(power * atom.unit for atom, power in self.ring.factors(monomial) if atom in outside)
+        for (monomial, c), outer in zip(self.terms.items(), self._parts(lambda atom: not inside(atom))):
             groups.setdefault(outer, {})[monomial - outer] = c
         self.ring.budget.spend(len(self))
         return {outer: Poly(self.ring, terms) for outer, terms in groups.items()}
 
-    def conjugate(self) -> Poly:
-        def mirrored(monomial: int) -> int:
-            return monomial - 2 * sum(n * atom.unit for atom, n in self.ring.factors(monomial) if atom.is_phase)
+    def _parts(self, chosen: Callable[[Atom], bool]) -> list[int]:
+        """Each term's monomial in the chosen atoms alone."""
+        bias, mask = self.ring.bias, _FIELD * sum(atom.unit for atom in self.atoms if chosen(atom))
+        kept_bias = bias & mask
+        return [((monomial + bias) & mask) - kept_bias for monomial in self.terms]
 
-        return Poly(self.ring, {mirrored(m): c.conjugate() for m, c in self.terms.items()})
+    def conjugate(self) -> Poly:
+        phases = self._parts(lambda atom: atom.is_phase)
+        return Poly(self.ring, {m - 2 * phase: c.conjugate() for (m, c), phase in zip(self.terms.items(), phases)})
 
     def diff(self, by: Poly | Variable) -> Poly:
         variable = by if isinstance(by, Variable) else next(iter(by.free))
@@ -299,8 +325,9 @@ class Poly:
         if variable not in self.free:
             return self.ring.zero
         return self.ring.total(
-            Poly(self.ring, {m: n * self.terms[m] for m, n in powers.items()}) * atom.growth(variable)
-            for atom, powers in self.atoms.items()
+            Poly(self.ring, {m: n * c for (m, c), n in zip(self.terms.items(), self.powers(atom)) if n})
+            * atom.growth(variable)
+            for atom in self.atoms
             if variable in atom.free
         )
 

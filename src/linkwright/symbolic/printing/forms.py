@@ -114,7 +114,7 @@ class Writer:
                 power = n / 2 if atom.is_root else n
                 scale, powers[factor] = scale * k**power, powers.get(factor, 0) + power
             phases = sorted(group.atoms)
-            spectrum = {tuple(group.atoms[z].get(m, 0) for z in phases): c for m, c in group.terms.items()}
+            spectrum = {tuple(multiples): c for c, *multiples in zip(group.terms.values(), *map(group.powers, phases))}
             for c, product in waves(spectrum, ring.budget):
                 every = dict(powers)
                 for wave in product:
