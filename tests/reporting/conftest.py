@@ -14,6 +14,16 @@ from linkwright.reporting.report import report
 from linkwright.reporting.server import Server
 from linkwright.reporting.watching import Watched
 
+# Chromium draws parts of its own window as web pages, which for each new window cost more than the page under test.
+OWN_PAGES = "InitialWebUI,PreloadTopChromeWebUI,WebUIOmniboxAimPopup,WebUIOmniboxPopup,WebUIReloadButton"
+# A second list of features replaces Playwright's, so this repeats those that go on line or hold back a page.
+UNWANTED = "AimEnabled,HttpsUpgrades,MediaRouter,NetworkTimeServiceQuerying,OptimizationHints,PaintHolding,Translate"
+SWITCHES = [
+    "--disable-gpu",  # an emulated one is slower than none
+    "--enable-unsafe-swiftshader",  # but WebGL needs it
+    f"--disable-features={OWN_PAGES},SpareRendererForSitePerProcess,{UNWANTED}",
+]
+
 
 @pytest.fixture(scope="session")
 def browser():
@@ -23,7 +33,7 @@ def browser():
     from playwright.sync_api import sync_playwright
 
     with sync_playwright() as playwright:
-        launched = playwright.chromium.launch(executable_path=path, args=["--enable-unsafe-swiftshader"])
+        launched = playwright.chromium.launch(executable_path=path, args=SWITCHES)
         yield launched
         launched.close()
 
