@@ -95,3 +95,31 @@ def test_two_loops_that_fold_nearly_together_both_pass_their_change_points(apart
     assert [event["kind"] for event in events] == ["change point"] * 4
     flat = [0.3 + turn * math.pi + lag for turn in (1, 3) for lag in (0, apart)]
     assert [event["at"] for event in events] == approx(flat, abs=3e-4)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("count", [2, 4])
+@pytest.mark.parametrize("apart", [0.001, 0.01, 0.1])
+def test_sliders_that_fold_nearly_together_all_pass_their_change_points(apart, count):
+    """Each rod is as long as the crank and its slot's offset, so it stands square to the slot once in each turn.
+
+    Its end then goes on to the other side, and comes back only after two turns.
+    """
+    O, first = np.array([9.411, 3.873]), 2.6
+    points, bodies, joints, exact = {"O": O, "A": O + polar(40, first)}, {"ground": "O", "crank": "O A"}, {}, {}
+    for i in range(count):
+        square, offset = 0.3 + i * apart, 30 + 13 * i
+
+        def end(crank, square=square, offset=offset):
+            half = (crank - square) / 2
+            along = 40 * np.sin(2 * half) + np.sin(half) * np.sqrt(160 * (offset + 40 * np.cos(half) ** 2))
+            return O @ (1, 1j) + np.exp(1j * square) * (1j * along - offset)
+
+        exact[f"B{i}"], points[f"B{i}"], bodies[f"rod{i}"] = end, (end(first).real, end(first).imag), f"A B{i}"
+        line = {"through": [f"{x:.2f}" for x in O - polar(offset, square)]}
+        line["axis"] = [f"{x:.4f}" for x in polar(1, square + math.pi / 2)]
+        joints[f"slot{i}"] = {"type": "slot", "bodies": ["ground", f"rod{i}"], "at": f"B{i}"} | line
+    motion = lw.sweep(sketched(points, bodies, {"crank": "10 rpm"}, joints=joints), steps=24)
+    assert np.ptp(motion["crank.angle"]) == approx(2 * math.tau)
+    for name, end in exact.items():
+        assert 1000 * (motion[f"{name}.x"] + 1j * motion[f"{name}.y"]) == approx(end(motion["crank.angle"]), abs=0.1)

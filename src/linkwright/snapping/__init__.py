@@ -2,8 +2,7 @@
 
 The result is a list of new values, with which every variant of the model is read, so it is not on the parameters'
 tape. Parallelograms get conditions of their own, which are linear in the numbers, and so settle what the others fix
-only to second order. Two loops that fold nearly together blur each other's singular poses, so a planar four-bar gets
-a condition on its four lengths.
+only to second order.
 """
 
 from dataclasses import replace

@@ -63,9 +63,11 @@ class Closed:
 
     state: Floats
     rank: int
+    without: frozenset[str] = frozenset()  # parts that do not count
 
     def linearise(self, loops: Loops) -> Linear:
-        return Linear(*loops.linearise(self.state), _by_numbers(loops, self.state), self.rank)
+        loops = loops.without(self.without)
+        return Linear(*loops.linearise(self.state), loops.by_numbers(self.state), self.rank)
 
     def moved(self, loops: Loops, step: Floats) -> Closed:
         return replace(self, state=loops.moved(self.state, step))
@@ -75,6 +77,7 @@ class Closed:
         return f"{listing(self.parts(loops), 6)} {verb}"
 
     def parts(self, loops: Loops) -> list[str]:
+        loops = loops.without(self.without)
         return loops.parts(null_spaces(loops.linearise(self.state).J, self.rank)[0])
 
     def settled(self, loops: Loops) -> tuple[Closed, float]:
@@ -103,15 +106,16 @@ class Singular(Closed):
     is_sketch: bool = False  # and that pose is the sketch itself
 
     def linearise(self, loops: Loops) -> Linear:
+        loops = loops.without(self.without)
         g, J = loops.linearise(self.state)
         stresses, motions = (each.T for each in null_spaces(J, self.rank))
-        misfit, by_pose, by_numbers = [g], [J], [_by_numbers(loops, self.state)]
+        misfit, by_pose, by_numbers = [g], [J], [loops.by_numbers(self.state)]
         for motion in motions:  # second derivatives commute, so J v changes with q as J does along v
             ahead, behind = (loops.moved(self.state, h * motion) for h in (_DIFFERENCE, -_DIFFERENCE))
             weights = stresses / (2 * _DIFFERENCE)
             misfit.append(stresses @ J @ motion)
             by_pose.append(weights @ (loops.linearise(ahead).J - loops.linearise(behind).J))
-            by_numbers.append(weights @ (_by_numbers(loops, ahead) - _by_numbers(loops, behind)))
+            by_numbers.append(weights @ (loops.by_numbers(ahead) - loops.by_numbers(behind)))
         if self.is_sketch:
             misfit.append((self.state - loops.sketch)[: loops.n])
             by_pose.append(np.eye(loops.n))
@@ -120,10 +124,6 @@ class Singular(Closed):
 
     def clause(self, loops: Loops) -> str:
         return f"{listing(self.parts(loops), 6)} {'start at' if self.is_sketch else 'pass through'} a change point"
-
-
-def _by_numbers(loops: Loops, state: Floats) -> Floats:
-    return loops.slopes.at(state) if loops.unknowns else np.empty((len(loops.rows), 0))
 
 
 class Shaped:

@@ -1,19 +1,17 @@
 """Loops of four pinned bodies, whose change points follow from their sides with no search."""
 
+import math
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from itertools import product
 from typing import NamedTuple
 
-from linkwright.algebra import expr as ex
 from linkwright.algebra import vectors as vec
-from linkwright.algebra.expr import Scalar
 from linkwright.algebra.vectors import Vector
 from linkwright.errors import listing
 from linkwright.model.parts import GROUND, Body, Mechanism
 
 _PARTNERS = 3  # of many links between two bodies, each is paired with so many others. The other loops follow
-_FAR = 30  # times the slack: a loop that misses a second change point by more was not drawn to have it
 
 
 class FourBar(NamedTuple):
@@ -29,14 +27,8 @@ class FourBar(NamedTuple):
     @property
     def margin(self) -> float:
         """The least change of a side that lets all four lie in one line."""
-        return abs(ex.value_of(self.folds[0]))
-
-    @property
-    def folds(self) -> list[Scalar]:
-        """For each way to lay the four sides in one line: by how much the loop fails to close. The least is first."""
-        a, b, c, d = (ex.sqrt(vec.inner(side, side)) for side in self.sides)
-        gaps = (ex.total([a, x, y, z]) for x, y, z in product((b, -b), (c, -c), (d, -d)))
-        return sorted(gaps, key=lambda gap: abs(ex.value_of(gap)))
+        a, b, c, d = (math.hypot(*vec.values(side)) for side in self.sides)
+        return min(abs(a + x + y + z) for x, y, z in product((b, -b), (c, -c), (d, -d)))
 
     @property
     def skew(self) -> Vector:
@@ -87,12 +79,6 @@ def parallelograms(mechanism: Mechanism, slack: float) -> list[FourBar]:
     """Those that the sketch shows, to within a length."""
     drawn = (loop for loop in four_bars(mechanism) if all(body.drawn for body in loop.bodies))
     return [loop for loop in drawn if loop.misfit <= slack]
-
-
-def folding_once(mechanism: Mechanism, slack: float) -> list[FourBar]:
-    """In the plane: those within `slack` of one change point, and far from any other, as a kite is not."""
-    loops = () if mechanism.spatial else four_bars(mechanism)
-    return [loop for loop in loops if loop.margin <= slack and abs(ex.value_of(loop.folds[1])) > _FAR * slack]
 
 
 def are_all_loops(loops: Iterable[FourBar], mechanism: Mechanism) -> bool:

@@ -1,6 +1,7 @@
 """A mechanism's position constraints g(q, x) = 0, in its coordinates q and the changes x of its rounded numbers."""
 
-from collections.abc import Sequence
+import copy
+from collections.abc import Collection, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
@@ -10,7 +11,7 @@ from linkwright.algebra import expr as ex
 from linkwright.algebra.arrays import largest
 from linkwright.algebra.calculus import substitute
 from linkwright.algebra.expr import Expr, Scalar
-from linkwright.kernel.layout import Floats
+from linkwright.kernel.layout import Flags, Floats
 from linkwright.model.model import Model
 from linkwright.precision import EPSILON
 from linkwright.solver.kinematics.start import Plan
@@ -48,11 +49,23 @@ class Loops:
         self.slack = min(_SLACK * rounding * max(1.0, size / self.system.size), _LARGEST_SLACK)
         self.exact = 8 * EPSILON * self.system.reach  # what the kernel takes for no misfit at a change point
         self._plan = self.system.cached(Plan)
-        self.rows, pattern = np.flatnonzero(self._plan.closed), workspace.closure.J
-        self._entries = np.flatnonzero(self._plan.closed[pattern.rows])
-        self._places = np.searchsorted(self.rows, pattern.rows[self._entries]), pattern.columns[self._entries]
+        self._whole = self
+        self._choose(self._plan.closed)
         self._winds = any(ex.kinds_of(self.system.rows[i].value) & ex.WINDING for i in self.rows)
         self.set(np.zeros(len(unknowns)))
+
+    def _choose(self, is_chosen: Flags) -> None:
+        self.rows, pattern = np.flatnonzero(is_chosen), self.workspace.closure.J
+        self._entries = np.flatnonzero(is_chosen[pattern.rows])
+        self._places = np.searchsorted(self.rows, pattern.rows[self._entries]), pattern.columns[self._entries]
+
+    def without(self, parts: Collection[str]) -> "Loops":
+        """What is left if some parts are taken out."""
+        if not parts:
+            return self
+        rest = copy.copy(self)
+        rest._choose(self._plan.closed & np.array([row.name not in parts for row in self.system.rows]))
+        return rest
 
     def set(self, changes: Floats) -> None:
         """Give the rounded numbers these changes, and draw the sketch with them."""
@@ -99,9 +112,15 @@ class Loops:
         J[self._places] = entries[self._entries]
         return LoopMisfit(values[self.rows], J)
 
+    def by_numbers(self, state: Floats) -> Floats:
+        """The gradient of g."""
+        if not self.unknowns:
+            return np.empty((len(self.rows), 0))
+        return self._whole._slopes.at(state)[self._whole.rows.searchsorted(self.rows)]
+
     @cached_property
-    def slopes(self) -> Slopes:
-        """Of g. A weld or a thread holds what it finds in the sketch, so that changes with the numbers too."""
+    def _slopes(self) -> Slopes:
+        """A weld or a thread holds what it finds in the sketch, so that changes with the numbers too."""
         system = self.system
         captures = [pair for pairs in system.captures.values() for pair in pairs]
         held = substitute([value for _, value in captures], dict(zip(system.q, system.sketch)))

@@ -1,7 +1,7 @@
 """From rounded numbers to exact geometry: rods, loops that should move, parallelograms, and then change points."""
 
 import copy
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import chain
 
@@ -20,7 +20,7 @@ from linkwright.snapping import candidates, lines
 from linkwright.snapping.candidates import Choices
 from linkwright.snapping.conditions import Closed, Shaped, parallel
 from linkwright.snapping.fit import Fit
-from linkwright.snapping.four_bars import FourBar, are_all_loops, folding_once, four_bars, parallelograms
+from linkwright.snapping.four_bars import FourBar, are_all_loops, four_bars, loop_count, parallelograms
 from linkwright.snapping.loops import Loops
 from linkwright.snapping.numbers import LARGEST_SHARE, Number
 from linkwright.snapping.walk import Walk
@@ -43,16 +43,13 @@ def snap_geometry(model: Model, numbers: Sequence[Number]) -> Snap:
     if typed.n > limits.SNAP_COORDINATES:
         return _snap_large(typed, numbers, skew)
     sketched = parallelograms(model.mechanism, skew)
-    folding = folding_once(model.mechanism, skew)
-    folding = folding if len(folding) > 1 else []  # a walk finds one, but those of several can blur each other
-    if not any(_misses_fold(typed, loop) for loop in folding) and not _is_suspect(typed, sketched):
+    if not _is_suspect(typed, sketched):
         return Snap()
     # The structure is chosen at values with no pattern, so that it drops no term that is zero only as typed.
     shifts = 0.3 * generic_vector(len(numbers))
     unknowns = [ex.leaf(ex.PARAMETER, n.key, shift * n.allowance) for n, shift in zip(numbers, shifts.tolist())]
     variable = model.with_numbers(Change(n.key, n.value + n.size * x, n.dimension) for n, x in zip(numbers, unknowns))
-    corners = ({loop.pins for loop in each} for each in (sketched, folding))
-    search = Search(Loops(variable, rounding, size, unknowns), numbers, *corners)
+    search = Search(Loops(variable, rounding, size, unknowns), numbers, {loop.pins for loop in sketched})
     snap = _snap(numbers, search.fit.changes, search.became)
     is_small = snap.move[0] <= LARGEST_SHARE * size and snap.turn[0] <= LARGEST_SHARE
     return snap if snap.became and is_small else Snap()
@@ -67,7 +64,7 @@ def _misses_fold(loops: Loops, loop: FourBar) -> bool:
 
 
 def _snap_large(loops: Loops, numbers: Sequence[Number], skew: float) -> Snap:
-    """Parallelograms alone. Other four-bars that a search might have changed are named."""
+    """Parallelograms alone. Other loops that a search might have changed are named."""
     mechanism = loops.workspace.mechanism
     snap = Snap()
     straight = set()
@@ -79,8 +76,10 @@ def _snap_large(loops: Loops, numbers: Sequence[Number], skew: float) -> Snap:
         if (shares := straightened(sketched, lengths, lengths[0].size, loops.exact)) is not None:
             snap = _snap(lengths, shares, _clauses(skewed))
             straight = {loop.pins for loop in sketched}
-    near = (loop for loop in four_bars(mechanism) if loop.pins not in straight and loop.margin <= skew)
-    return replace(snap, left=next((loop.links for loop in near if _misses_fold(loops, loop)), ""))
+    known = list(four_bars(mechanism))
+    near = (loop for loop in known if loop.pins not in straight and loop.margin <= skew)
+    others = "a loop that is no four-bar" * (len(known) < loop_count(mechanism, with_contacts=False))
+    return replace(snap, left=next((loop.links for loop in near if _misses_fold(loops, loop)), others))
 
 
 def _clauses(straightened: Sequence[FourBar]) -> list[str]:
@@ -111,8 +110,8 @@ def _is_suspect(loops: Loops, sketched: Sequence[FourBar]) -> bool:
 class Search:
     """Adds one condition after another to a fit. Those that hold already are added too, so that they go on holding."""
 
-    def __init__(self, loops: Loops, numbers: Sequence[Number], corners: set[Pins], folding: set[Pins]) -> None:
-        """`corners` are those of each loop that is sketched as a parallelogram, and `folding` of other four-bars."""
+    def __init__(self, loops: Loops, numbers: Sequence[Number], corners: set[Pins]) -> None:
+        """`corners` are those of each loop that is sketched as a parallelogram."""
         self.loops, self.fit = loops, Fit(loops, numbers)
         self._parallelograms = [
             (loop, Shaped(loops, vec.scale(1 / loops.system.size, loop.skew), loop.clause))
@@ -125,7 +124,6 @@ class Search:
             rank = self._free_loops()
             if rank < loops.n:
                 self._straighten_parallelograms()
-                self._fold(loop for loop in four_bars(loops.workspace.mechanism) if loop.pins in folding)
                 self._meet_change_points(rank)
 
     def _is_bent(self, line: Shaped) -> bool:
@@ -147,14 +145,6 @@ class Search:
                 self.fit.accepts([shape])
         left = {loop.pins for loop, shape in self._parallelograms if self._is_bent(shape)}
         self.became += _clauses([loop for loop in skewed if loop.pins not in left])
-
-    def _fold(self, folding: Iterable[FourBar]) -> None:
-        for loop in folding:
-            clause = f"{loop.links} pass through a change point"
-            in_line = Shaped(self.loops, [loop.folds[0] / self.loops.system.size], clause)
-            was_bent = self._is_bent(in_line)
-            if self.fit.accepts([in_line]) and was_bent:
-                self.became.append(clause)
 
     def _free_loops(self) -> int:
         """Make redundant constraints agree at every pose. Returns the rank that J then has."""
@@ -204,11 +194,11 @@ class Search:
             found = candidates.singular_poses(loops, Walk(loops, loops.home()), rank)
             for choices in sorted(found, key=lambda choices: choices[0].misfit):
                 parts = set(choices[-1].pose.parts(loops))
-                is_new = not any(candidates.is_same(loops, choices[0].pose, pose) for pose in tried)
+                is_new = not any(candidates.is_same(loops, choices[-1].pose, pose) for pose in tried)
                 if is_new and not any(_is_one_loop(parts, other) for other in barred):
-                    tried.append(choices[0].pose)
+                    tried.append(choices[-1].pose)
                     if self._meet_first(choices):
-                        kept.append(choices[0].pose)
+                        kept.append(choices[-1].pose)
                         met.append(parts)
                     else:
                         missed.append(parts)

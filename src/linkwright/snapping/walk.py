@@ -46,6 +46,7 @@ class Walk:
         count = min(2 * len(free) - 1, _ROUTES)
         routes = [self._route(start, free.T @ (free @ generic_vector(loops.n, seed))) for seed in range(count)]
         self.routes = routes or [[start]]
+        self.firmest = max((stop for route in self.routes for stop in route), key=lambda stop: stop.volume).state
         self.moves = any(len(route) > 1 for route in routes)
 
     @cached_property
@@ -68,8 +69,8 @@ class Walk:
             found += [route[i].state for i in np.flatnonzero(low)]
         return found
 
-    def crossings(self, rank: int) -> Iterator[tuple[Floats, Floats]]:
-        """Every singular pose that a step went over, roughly, and that step. One dip can hide several.
+    def crossings(self, rank: int) -> Iterator[Floats]:
+        """Every singular pose that a step went over, roughly. One dip can hide several.
 
         Between two stops J is about (1 - t) J0 + t J1, which loses rank where J0^+ J1 has the eigenvalue 1 - 1/t.
         """
@@ -79,7 +80,7 @@ class Walk:
                 change = U.T @ self._loops.linearise(there).J @ Vt.T
                 growths = np.linalg.eigvals(change / np.maximum(sizes[:, None], _LEAST_SIZE)).real
                 for t in np.unique(np.round(1 / (1 - growths[growths < 0]), 3)):
-                    yield here + t * (there - here), there - here
+                    yield here + t * (there - here)
 
     def _route(self, start: Stop, direction: Floats) -> list[Stop]:
         ahead, is_cycle = self._half_route(start, direction)
