@@ -240,3 +240,16 @@ def test_a_rimless_wheel_travels_on():
     )
     with pytest.raises(lw.AnalysisError, match="wheel travels on"):
         lw.simulate(model, periodic=True)
+
+
+@pytest.mark.parametrize(("inertia", "speed", "says"), [(1e8, 8, "gains 12.6 J"), (1e6, 10.01, "loses 0.0628 J")])
+def test_a_wheel_that_creeps_toward_its_speed_is_not_taken_for_steady(inertia, speed, says):
+    """In each turn, it gains 2 pi times what its torque is above zero."""
+    model = lw.Model(
+        points={"O": [0, 0], "A": [0.1, 0]},
+        bodies={"ground": {"points": ["O"]}, "wheel": {"points": ["O", "A"], "mass": 1, "inertia": inertia}},
+        loads={"motor": {"body": "wheel", "torque": "10[N*m] - 1[N*m*s/rad]*wheel.omega"}},
+        start={"wheel.omega": f"{speed} rad/s"},
+    )
+    with pytest.raises(lw.AnalysisError, match=says):
+        lw.simulate(model, periodic=True)

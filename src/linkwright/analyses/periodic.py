@@ -19,6 +19,8 @@ from linkwright.solver.dynamics.cycles import Runner, Stretch, TooLong
 from linkwright.solver.dynamics.initial_state import InitialState
 from linkwright.solver.dynamics.periods import has_laws_to_come, imposed_period
 from linkwright.solver.equilibrium.moves import Bounds, along
+from linkwright.solver.output.accuracy import Audit
+from linkwright.solver.output.sampling import Sample
 
 _CELLS = 20_000_000  # of all the steps' polynomials: some seconds of work
 _MOST_ROUNDS = 24  # each doubles the run
@@ -27,6 +29,7 @@ _LOOSEST = 1e-12  # the tolerance of the search: its slopes are differences, so 
 _MOST_ITERATIONS = 20
 _LONGEST_MOVE = 0.3  # of the pose in one iteration, in sizes of the mechanism
 _SLOWEST_DECAY = 1e-5  # in one cycle: what dies away more slowly cannot be told from what is conserved
+_BALANCED = 1e-4  # of the terms of the work in a cycle: how much of it may be left over
 _GROWING = 1e-4  # in one cycle: a change that grows by more is no error of the differences
 _STILL = 1e-9  # in sizes of the mechanism: a smaller motion is rest
 _PATIENCE = 0.05  # of all the work: after this much, a steady drift ends the search
@@ -144,6 +147,7 @@ class _Search:
             except AnalysisError:  # a guess may start where no run can, as beyond a stop
                 continue
             if shot and self._goes_on(shot):
+                self._refuse_creep(shot)
                 return shot
         return None
 
@@ -152,6 +156,22 @@ class _Search:
         stretch = self.runner.run(shot.state, 2 * shot.period)
         later = self.runner.phase(stretch.motion_at(stretch.last), self.rate)
         return bool(np.linalg.norm(later - shot.begins) < _AGAIN * shot.extent)
+
+    def _refuse_creep(self, shot: _Shot) -> None:
+        """A heavy flywheel comes back almost exactly at any speed. But only at one does the work add up to nothing."""
+        stretch = self.runner.run(shot.state, shot.period)
+        audit, terms = Audit(self.runner.workspace), 0.0
+        for trajectory in stretch.trajectories:
+            clocks = np.minimum(trajectory.clocks, stretch.last)
+            audit.add(trajectory, float(clocks[0]), float(clocks[-1]))
+            sample = Sample(trajectory, *trajectory.places(0.5 * (clocks[:-1] + clocks[1:])))
+            terms += float(sample.scales([audit.keys.power])[0] @ np.diff(clocks))
+        rounding = _EXACT * audit.kinetic * any(each.losses for each in stretch.trajectories)  # of impacts
+        if abs(gain := audit.work + audit.stored) > _BALANCED * (terms + audit.lost) + rounding:
+            raise AnalysisError(
+                f"The run settles too slowly to follow: in each cycle it still {'gains' if gain > 0 else 'loses'} "
+                f"{abs(gain):.3g} J, of {audit.kinetic:.3g} J. Make it lighter, or start it at its steady speed."
+            )
 
     def _beginning(self) -> float | None:
         """A time in the first half of the run. If time sets no period, the mechanism is moving fast then."""
