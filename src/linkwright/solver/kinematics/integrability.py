@@ -37,6 +37,10 @@ class Reachable(NamedTuple):
 
 
 def reach_of(model: Model) -> Reachable:
+    return model.derived(_reach)
+
+
+def _reach(model: Model) -> Reachable:
     workspace, mobility = assemble(model).workspace, mobility_of(model)
     if not workspace.binding(order=1).any() or mobility.speeds in (0, mobility.positions):
         return Reachable(mobility.speeds, np.zeros(workspace.m, np.bool_))
