@@ -3,6 +3,7 @@
 import os
 import shutil
 import threading
+from contextlib import ExitStack
 
 import pytest
 from support.desk import Desk
@@ -17,12 +18,15 @@ from linkwright.reporting.watching import Watched
 # Chromium draws parts of its own window as web pages, which for each new window cost more than the page under test.
 OWN_PAGES = "InitialWebUI,PreloadTopChromeWebUI,WebUIOmniboxAimPopup,WebUIOmniboxPopup,WebUIReloadButton"
 # A second list of features replaces Playwright's, so this repeats those that go on line or hold back a page.
-UNWANTED = "AimEnabled,HttpsUpgrades,MediaRouter,NetworkTimeServiceQuerying,OptimizationHints,PaintHolding,Translate"
+UNWANTED = "AimEnabled,MediaRouter,NetworkTimeServiceQuerying,OptimizationHints,PaintHolding,PreconnectToSearch"
 SWITCHES = [
     "--disable-gpu",  # an emulated one is slower than none
     "--enable-unsafe-swiftshader",  # but WebGL needs it
-    f"--disable-features={OWN_PAGES},SpareRendererForSitePerProcess,{UNWANTED}",
+    "--disable-site-isolation-trials",  # so that a tab keeps its process from page to page
+    "--process-per-site",
+    f"--disable-features={OWN_PAGES},RenderDocument,SpareRendererForSitePerProcess,{UNWANTED}",
 ]
+DESK = {"width": 1200, "height": 800}
 
 
 @pytest.fixture(scope="session")
@@ -38,28 +42,45 @@ def browser():
         launched.close()
 
 
-@pytest.fixture
-def visit(browser):
-    """Opens an address, paused. Afterwards, no page may have had an error or asked for anything elsewhere."""
-    contexts, faults = [], []
+@pytest.fixture(scope="session")
+def blank_tabs():
+    """Those that earlier tests have left. Opening a tab takes longer than loading a page, and no page stores data."""
+    return []
 
-    def open_page(url, may_be_refused=False, **options):
+
+@pytest.fixture
+def visit(browser, blank_tabs):
+    """Opens an address, paused. Afterwards, no page may have had an error or asked for anything elsewhere."""
+    faults = []
+
+    def leave(page):
+        page.goto("about:blank")
+        page.mouse.up()
+        page.mouse.move(0, 0)
+        blank_tabs.append(page)
+
+    def open_page(url, may_be_refused=False, viewport=DESK, **device):
         def note(message):
             if message.type == "error" and not (may_be_refused and "403" in message.text):
                 faults.append(message.text)
 
-        usual = {"viewport": {"width": 1200, "height": 800}, "reduced_motion": "reduce"}
-        contexts.append(browser.new_context(**usual | options))
-        page = contexts[-1].new_page()
-        page.on("console", note)
-        page.on("pageerror", lambda error: faults.append(error.stack))
-        page.on("request", lambda request: request.url.startswith(url) or faults.append(request.url))
+        page = blank_tabs.pop() if blank_tabs and not device else browser.new_page(reduced_motion="reduce", **device)
+        endings.callback(page.close if device else lambda: leave(page))
+        listeners = {
+            "console": note,
+            "pageerror": lambda error: faults.append(error.stack),
+            "request": lambda request: request.url.startswith(url) or faults.append(request.url),
+        }
+        for event, listener in listeners.items():
+            page.on(event, listener)
+            endings.callback(page.remove_listener, event, listener)
+        endings.callback(page.title)  # a call lets the events that are on their way arrive
+        page.set_viewport_size(viewport)
         page.goto(url)
         return page
 
-    yield open_page
-    for context in contexts:
-        context.close()
+    with ExitStack() as endings:
+        yield open_page
     assert faults == []
 
 
