@@ -4,6 +4,7 @@ import math
 from pathlib import Path
 
 import pytest
+from support.examples import example
 
 import linkwright as lw
 
@@ -97,7 +98,7 @@ def test_a_cylinder_of_one_point_bodies_swings_round():
 @pytest.mark.slow
 @pytest.mark.parametrize("name", ["six_branches", "quick_return", "scissor_lift", "rssr", "hooke", "macpherson"])
 def test_each_written_file_assembles_on_its_branch(name):
-    for branch in lw.branches(lw.example(name)):
+    for branch in lw.branches(example(name)):
         pose = lw.branches(lw.Model.from_toml(branch.to_toml()))[0].pose
         places = {key: value for key, value in branch.pose.items() if key[-2:] in (".x", ".y", ".z")}
         assert {key: pose[key] for key in places} == pytest.approx(places, abs=1e-9)
@@ -105,7 +106,7 @@ def test_each_written_file_assembles_on_its_branch(name):
 
 def test_a_cam_that_is_designed_from_the_sketch_is_not_changed_unasked():
     with pytest.raises(lw.AnalysisError, match="lift is shaped by the sketch"):
-        lw.branches(lw.example("cam"))[1].to_toml()
+        lw.branches(example("cam"))[1].to_toml()
 
 
 def test_the_command_keeps_the_mark_and_the_line_ends(cli):

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 import shapely
 from scipy.optimize import minimize
+from support.examples import example
 
 import linkwright as lw
 
@@ -247,7 +248,7 @@ def test_a_double_crank_cannot_be_stacked_on_one_base():
 
 @pytest.mark.slow
 def test_the_cutting_file_has_the_plates_own_shapes(tmp_path):
-    lw.export(lw.example("stacked_plates"), tmp_path / "parts.dxf", parts=True)
+    lw.export(example("stacked_plates"), tmp_path / "parts.dxf", parts=True)
     drawn = ezdxf.readfile(tmp_path / "parts.dxf").modelspace()
     (outline,) = drawn.query('LWPOLYLINE[layer=="crank"]')
     assert shapely.Polygon(outline.get_points("xy")).area == pytest.approx(24 * 48 + 20 * 34 + 38 * 20)
@@ -256,7 +257,7 @@ def test_the_cutting_file_has_the_plates_own_shapes(tmp_path):
 
 
 def test_a_link_with_no_holes_is_cut_to_fit_the_pins_of_its_neighbours(tmp_path):
-    keys = lw.example("stacked_plates").to_dict()
+    keys = example("stacked_plates").to_dict()
     keys["bodies"]["crank"]["hole"] = {"O": 22, "A": 8}
     keys["bodies"]["coupler"]["hole"] = {"A": 8, "B": 12}
     keys["bodies"]["rocker"] = {"points": ["Q", "B"], "length": 85}

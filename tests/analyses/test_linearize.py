@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from scipy import signal
 from support.controlled import HELD_ROD, dc_motor, slider, wheel
+from support.examples import example
 
 import linkwright as lw
 
@@ -46,7 +47,7 @@ def test_a_motor_is_linearised_about_its_steady_speed():
     ("name", "count"), [("falling_rocker", 2), ("quarter_car", 4), ("governor", None), ("bicycle", None)]
 )
 def test_the_eigenvalues_of_a_are_those_of_the_modes(name, count):
-    found = lw.linearize(lw.example(name))
+    found = lw.linearize(example(name))
     roots = np.linalg.eigvals(found.A)
     assert count in (None, len(found.states))
     assert found.roots
@@ -74,7 +75,7 @@ def test_a_pair_of_gears_has_two_states():
 @pytest.mark.slow
 def test_a_six_axis_arm_agrees_with_pinocchios_derivatives():
     pin = pytest.importorskip("pinocchio")
-    keys = lw.example("six_axis_arm").to_dict()
+    keys = example("six_axis_arm").to_dict()
     p = keys["parameters"]
     right = math.pi / 2
     table = [

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from numpy import cos, pi, sin
 from support.closed_forms import assert_close, crank_pin, elbow, fixed, force_of, path_of, slider
+from support.examples import example
 
 import linkwright as lw
 
@@ -20,7 +21,7 @@ def swept(text, **options):
 
 
 def test_jansens_leg_is_five_intersections_of_circles():
-    motion = lw.sweep(lw.example("jansen"), steps=36)
+    motion = lw.sweep(example("jansen"), steps=36)
     angles = motion["crank.angle"]
     A, P = crank_pin(15, angles, pi), fixed(-38 - 7.8j, angles)
     B, C = elbow(P, 41.5, A, 50, 1), elbow(P, 39.3, A, 61.9, -1)
@@ -29,7 +30,7 @@ def test_jansens_leg_is_five_intersections_of_circles():
 
 
 def test_a_triad_keeps_its_lengths_and_returns_to_its_start():
-    model = lw.example("triad")
+    model = example("triad")
     motion, sketch = lw.sweep(model, steps=40), {p: complex(*at) for p, at in model.to_dict()["points"].items()}
     for a, b in ("AB", "BC", "CD", "DB", "PC", "QD"):
         assert_close(abs(path_of(motion, a)[0] - path_of(motion, b)[0]), abs(sketch[a] - sketch[b]), 1e-12)
@@ -37,7 +38,7 @@ def test_a_triad_keeps_its_lengths_and_returns_to_its_start():
 
 
 def test_a_slide_on_a_turning_link_has_its_coriolis_terms():
-    motion = lw.sweep(lw.example("quick_return"), steps=24)
+    motion = lw.sweep(example("quick_return"), steps=24)
     A = crank_pin(0.1, motion["crank.angle"], 1.5 * pi, 2.0) + fixed(0.3j, motion["crank.angle"])
     first, second = A[1] / A[0], A[2] / A[0] - (A[1] / A[0]) ** 2  # the rates of log A
     assert_close(motion["lever.omega"], first.imag)
@@ -83,7 +84,7 @@ def test_peaucelliers_linkage_draws_a_straight_line():
 
 def test_every_way_to_give_a_body_gives_the_same_coupler_curve():
     def tracer(coupler, P):
-        keys = lw.example("four_bar").to_dict()
+        keys = example("four_bar").to_dict()
         keys["points"] |= {"B": [100 + 110 / 3, np.sqrt(6400 - (110 / 3) ** 2)], **P}
         keys["bodies"]["coupler"] = coupler
         return path_of(lw.sweep(lw.Model(**keys), at=[0.5, 4.0]), "P")
@@ -143,7 +144,7 @@ def test_a_static_sweep_leaves_out_inertia_and_viscous_damping_but_keeps_speeds(
 
 
 def test_a_load_at_a_shared_point_acts_on_the_pin_unless_a_body_is_named():
-    keys = lw.example("truss").to_dict()
+    keys = example("truss").to_dict()
     on_post = lw.sweep(lw.Model(**keys))
     del keys["loads"]["wind"]["body"]
     on_pin = lw.sweep(lw.Model(**keys))
@@ -154,7 +155,7 @@ def test_a_load_at_a_shared_point_acts_on_the_pin_unless_a_body_is_named():
 
 
 def test_a_constant_torque_gives_the_force_of_virtual_work():
-    motion = lw.sweep(lw.example("press"), at=np.radians([170, 200, 265, 300]))
+    motion = lw.sweep(example("press"), at=np.radians([170, 200, 265, 300]))
     ram = slider(crank_pin(0.04, motion["crank.angle"], 1.0), 0.16, 0, 1j, -1)
     assert_close(motion["work.magnitude"], -50 / ram[1].imag)
     assert_close(motion["motor.effort"], 50)
@@ -257,7 +258,7 @@ def test_angles_start_above_minus_half_a_turn(A, angle):
 
 @pytest.mark.parametrize("side", [1, -1])
 def test_a_far_start_stays_on_the_sketched_branch(side):
-    keys = lw.example("four_bar").to_dict()
+    keys = example("four_bar").to_dict()
     keys["points"]["B"][1] *= side
     motion = lw.sweep(lw.Model(**keys, start={"crank.angle": "-170 deg"}), steps=1)
     angles = np.radians([-170, 190])
@@ -265,7 +266,7 @@ def test_a_far_start_stays_on_the_sketched_branch(side):
 
 
 def test_changed_parameters_give_the_changed_mechanism():
-    model = lw.example("four_bar")
+    model = example("four_bar")
     lw.sweep(model)["B.x"]
     motion = lw.sweep(model.with_parameters(a=25, d="11 cm"), at=[1.0])
     assert_close(path_of(motion, "B"), elbow(crank_pin(0.025, [1.0], 2 * pi), 0.12, fixed(0.11, [1.0]), 0.08, 1))

@@ -5,6 +5,7 @@ import math
 
 import numpy as np
 import pytest
+from support.examples import example
 
 import linkwright as lw
 
@@ -23,7 +24,7 @@ def meeting(A, B, C, D):
 
 
 def with_drive(name, **drive):
-    return lw.Model(**lw.example(name).to_dict() | {"drives": {"motor": {"on": "crank.angle", **drive}}})
+    return lw.Model(**example(name).to_dict() | {"drives": {"motor": {"on": "crank.angle", **drive}}})
 
 
 def assert_on_crank_and_rocker_lines(motion):
@@ -44,15 +45,15 @@ def test_the_centre_holds_through_a_dwell():
 
 
 def test_the_centre_holds_from_rest_and_in_a_long_run():
-    assert_on_crank_and_rocker_lines(lw.simulate(lw.example("falling_rocker"), at=[200, 0, 1, 100]))
+    assert_on_crank_and_rocker_lines(lw.simulate(example("falling_rocker"), at=[200, 0, 1, 100]))
 
 
 def test_the_centre_holds_at_limit_positions():
-    assert_on_crank_and_rocker_lines(lw.sweep(lw.example("triple_rocker"), steps=5))
+    assert_on_crank_and_rocker_lines(lw.sweep(example("triple_rocker"), steps=5))
 
 
 def test_kennedys_three_centres_are_in_line():
-    motion = lw.sweep(lw.example("jansen"), steps=7)
+    motion = lw.sweep(example("jansen"), steps=7)
     bodies = list(motion.model.mechanism.bodies)[:6]
     centers = {
         pair: lw.screw(motion, pair[0], relative_to=pair[1]).center for pair in itertools.combinations(bodies, 2)
@@ -65,32 +66,32 @@ def test_kennedys_three_centres_are_in_line():
 
 def test_a_rocker_at_the_end_of_its_swing_still_turns_about_its_pivot():
     dead = math.acos((160**2 + 100**2 - 80**2) / (2 * 160 * 100))
-    found = lw.screw(lw.sweep(lw.example("four_bar"), at=dead + np.array([0, 1e-13, 1e-9, 1e-7, 1e-3])), "rocker")
+    found = lw.screw(lw.sweep(example("four_bar"), at=dead + np.array([0, 1e-13, 1e-9, 1e-7, 1e-3])), "rocker")
     assert found.omega[0] == pytest.approx(0, abs=1e-13)
     assert found.center == pytest.approx(np.tile([0.1, 0], (5, 1)), abs=1e-8)
 
 
 def test_a_piston_translates_at_dead_centre_too():
-    found = lw.screw(lw.sweep(lw.example("slider_crank"), at=[math.asin(0.02 / 0.25), 1, 4]), "piston")
+    found = lw.screw(lw.sweep(example("slider_crank"), at=[math.asin(0.02 / 0.25), 1, 4]), "piston")
     assert np.isnan(found.center).all()
     assert np.isinf(found.pitch).all()
     assert found.direction == pytest.approx(np.array([[-1, 0, 0], [-1, 0, 0], [1, 0, 0]]))
 
 
 def test_a_parallelograms_coupler_translates_through_its_change_points():
-    motion = lw.sweep(lw.example("parallelogram"), start=-math.pi, stop=math.pi, steps=24)
+    motion = lw.sweep(example("parallelogram"), start=-math.pi, stop=math.pi, steps=24)
     assert np.isinf(lw.screw(motion, "coupler").pitch).all()
 
 
 def test_a_rolling_wheel_turns_about_its_contact_and_its_centrode_is_its_rim():
-    motion = lw.simulate(lw.example("wheel"), duration=1, steps=5)
+    motion = lw.simulate(example("wheel"), duration=1, steps=5)
     assert lw.screw(motion, "wheel").center == pytest.approx(np.column_stack([motion["C.x"], np.zeros(6)]), abs=1e-10)
     on_wheel = lw.screw(motion, "wheel", frame="wheel").center @ [1, 1j] - 0.3j
     assert on_wheel == pytest.approx(-0.3j * np.exp(-1j * motion["wheel.angle"]))
 
 
 def test_gears_turn_about_their_pitch_point():
-    motion = lw.sweep(lw.example("planetary"), at=[0, 1, 2])
+    motion = lw.sweep(example("planetary"), at=[0, 1, 2])
     assert lw.screw(motion, "planet", relative_to="sun").center == pytest.approx(0.4 * place(motion, "P"))
     assert lw.screw(motion, "planet").center == pytest.approx(1.6 * place(motion, "P"))
 
@@ -107,7 +108,7 @@ def test_a_screw_joints_pitch_is_its_lead(speed):
 
 
 def test_neighbours_in_a_spatial_loop_turn_about_their_hinge():
-    motion = lw.sweep(lw.example("bennett"), steps=7)
+    motion = lw.sweep(example("bennett"), steps=7)
     found = lw.screw(motion, "link2", relative_to="link1", at=[1, "2 m", 3], frame="link1")
     axis, B = np.array([0.604022773555054, -0.219846310392954, 0.766044443118978]), place(motion, "B")[0]
     assert found.pitch == pytest.approx(0, abs=1e-11)
@@ -116,7 +117,7 @@ def test_neighbours_in_a_spatial_loop_turn_about_their_hinge():
 
 
 def test_screws_add_around_a_loop_and_keep_their_pitch_from_point_to_point():
-    motion = lw.sweep(lw.example("bennett"), steps=7)
+    motion = lw.sweep(example("bennett"), steps=7)
     parts = [lw.screw(motion, a, relative_to=b, at="C") for a, b in [("link1", "ground"), ("link2", "link1")]]
     whole, elsewhere = lw.screw(motion, "link2", at="C"), lw.screw(motion, "link2", at="A")
     assert whole.velocity == pytest.approx(parts[0].velocity + parts[1].velocity)
@@ -128,7 +129,7 @@ def test_screws_add_around_a_loop_and_keep_their_pitch_from_point_to_point():
 
 
 def test_bodies_that_move_as_one_have_no_centre():
-    found = lw.screw(lw.sweep(lw.example("truss")), "brace")
+    found = lw.screw(lw.sweep(example("truss")), "brace")
     assert np.isnan([*found.center[0], *found.direction[0], *found.pitch]).all()
     assert found.omega.tolist() == [[0, 0, 0]]
 
@@ -145,7 +146,7 @@ def test_bodies_that_move_as_one_have_no_centre():
 )
 def test_wrong_calls(keys, words):
     with pytest.raises(lw.ModelError, match=words):
-        lw.screw(lw.sweep(lw.example("four_bar"), at=0), **keys)
+        lw.screw(lw.sweep(example("four_bar"), at=0), **keys)
 
 
 def test_the_command(cli, folder):

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from scipy.optimize import brentq
+from support.examples import example
 
 import linkwright as lw
 
@@ -55,7 +56,7 @@ FOLD = np.sqrt((10 * 0.05 * 0.04**2 / 11) ** (2 / 3) - 0.04**2)  # where that ha
 
 
 def test_a_latch_snaps_at_its_folds_and_comes_back_another_way():
-    motion = lw.sweep(lw.example("latch"), settle=True, both_ways=True, steps=30)
+    motion = lw.sweep(example("latch"), settle=True, both_ways=True, steps=30)
     snaps = {event["way"]: event["at"] for event in motion.events if event["kind"] == "snap"}
     assert snaps == pytest.approx({"out": handle(-FOLD), "back": handle(FOLD)}, abs=1e-12)
     slider, hand = motion["S.x"], motion["H.x"]
@@ -67,7 +68,7 @@ def test_a_latch_snaps_at_its_folds_and_comes_back_another_way():
 
 
 def test_a_sweep_goes_to_its_first_row_and_sets_out_from_there():
-    motion = lw.sweep(lw.example("latch"), settle=True, start="90 mm", stop="30 mm")
+    motion = lw.sweep(example("latch"), settle=True, start="90 mm", stop="30 mm")
     assert events(motion, "snap") == pytest.approx([handle(FOLD)])
 
 
@@ -91,7 +92,7 @@ def test_a_column_buckles_at_its_critical_load():
 
 
 def test_gears_keep_their_mesh():
-    spec = lw.example("planetary").to_dict()
+    spec = example("planetary").to_dict()
     spec["bodies"]["ring"] = {"points": ["O"]}
     spec["joints"]["outer"]["bodies"][0] = "ring"
     spec["springs"] = {"anchor": {"on": "ring.angle", "stiffness": "400 N*m/rad", "free": 0}}
@@ -101,7 +102,7 @@ def test_gears_keep_their_mesh():
 
 
 def test_redundant_constraints_settle_too():
-    spec = lw.example("three_cranks").to_dict()
+    spec = example("three_cranks").to_dict()
     spec["points"]["W"] = [2.3, -0.6]
     spec["bodies"]["bob"] = {"points": ["A2", "W"], "mass": 1}
     motion = lw.sweep(lw.Model(**spec), settle=True, start="10 deg", stop="170 deg", steps=8)
@@ -110,7 +111,7 @@ def test_redundant_constraints_settle_too():
 
 
 def test_it_goes_from_limit_to_limit():
-    spec = lw.example("triple_rocker").to_dict()
+    spec = example("triple_rocker").to_dict()
     rigid = lw.sweep(lw.Model(**spec), steps=1).abscissa.values
     pin = next(point for point in spec["points"] if point not in spec["bodies"]["ground"]["points"])
     spec["points"]["W"] = [spec["points"][pin][0], -1000]
@@ -120,7 +121,7 @@ def test_it_goes_from_limit_to_limit():
 
 
 def test_the_gripper_wraps_round_its_object():
-    motion = lw.sweep(lw.example("gripper"), settle=True, steps=50)
+    motion = lw.sweep(example("gripper"), settle=True, steps=50)
     assert motion["knuckle.angle"][:20] == pytest.approx(0, abs=1e-12)
     assert motion["K.x"][-20:] == pytest.approx(0.025)
     moment = -motion["near.effort"] * motion["K.y"] - motion["far.fx"] * motion["T.y"]
@@ -130,7 +131,7 @@ def test_the_gripper_wraps_round_its_object():
 
 @pytest.mark.slow
 def test_the_suspension_is_where_a_damped_run_comes_to_rest():
-    spec = lw.example("bushed_suspension").to_dict()
+    spec = example("bushed_suspension").to_dict()
     settled = lw.sweep(lw.Model(**spec), settle=True, at="280 mm")
     spec["masses"] = dict.fromkeys(["LF", "LR", "LB", "UB", "TO", "C"], "1 kg")
     for joint in spec["joints"].values():
@@ -232,7 +233,7 @@ def test_a_sketch_that_is_rounded_to_just_beyond_a_stop_starts_on_it():
 @pytest.mark.slow
 def test_a_robot_under_constant_torques_never_comes_to_rest():
     with pytest.raises(lw.AnalysisError, match="never come to rest"):
-        lw.sweep(lw.example("two_wheeled_robot"), settle=True)
+        lw.sweep(example("two_wheeled_robot"), settle=True)
 
 
 def test_a_wall_far_along_a_level_way_is_reached():

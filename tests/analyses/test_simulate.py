@@ -8,6 +8,7 @@ from numpy import cos, exp, pi, sin
 from scipy.integrate import solve_ivp
 from scipy.special import ellipj, ellipk
 from support.closed_forms import assert_close, force_of, path_of
+from support.examples import example
 
 import linkwright as lw
 
@@ -53,13 +54,13 @@ def test_the_error_follows_the_tolerance(tolerance):
 
 
 def test_rows_are_samples():
-    few, many = (lw.simulate(lw.example("falling_rocker"), duration=8, steps=steps) for steps in (2, 2000))
+    few, many = (lw.simulate(example("falling_rocker"), duration=8, steps=steps) for steps in (2, 2000))
     assert_close(few["B.vx"], many["B.vx"][::1000], 1e-14)
 
 
 def test_andrews_squeezer_matches_its_published_solution():
     """The reference solution in the Test Set for IVP Solvers (Mazzia and Magherini, Bari)."""
-    run = lw.simulate(lw.example("andrews"), at="0.03 s")
+    run = lw.simulate(example("andrews"), at="0.03 s")
     published = {
         "crank.angle": 15.810771196299,
         "crank.omega": 1139.92030215121,
@@ -71,7 +72,7 @@ def test_andrews_squeezer_matches_its_published_solution():
 
 
 def test_a_damped_oscillator_and_the_work_of_its_damper():
-    run, rate = lw.simulate(lw.example("oscillator"), duration=6, steps=12), np.sqrt(25 - 1 / 16)
+    run, rate = lw.simulate(example("oscillator"), duration=6, steps=12), np.sqrt(25 - 1 / 16)
     t = run["t"]
     assert_close(run["P.x"] - 0.5, 0.1 * exp(-t / 4) * (cos(rate * t) + sin(rate * t) / (4 * rate)))
     assert_close(run["energy"], run["P.vx"] ** 2 + 25 * (run["P.x"] - 0.5) ** 2)
@@ -103,7 +104,7 @@ def test_an_orbit_closes_after_keplers_period():
 
 
 def test_a_free_linkage_of_massless_bars_keeps_its_momentum():
-    run, masses = lw.simulate(lw.example("two_bar"), duration=2, steps=8), np.array([1, 2, 1.5])[:, None, None]
+    run, masses = lw.simulate(example("two_bar"), duration=2, steps=8), np.array([1, 2, 1.5])[:, None, None]
     points = np.array([path_of(run, point) for point in ("P1", "P2", "P3")])
     center = (masses * points).sum(axis=0) / 4.5
     assert_close(center[0], center[0, 0] + center[1, 0] * run["t"] - 4.905j * run["t"] ** 2)
@@ -112,7 +113,7 @@ def test_a_free_linkage_of_massless_bars_keeps_its_momentum():
 
 
 def test_a_drive_moves_one_freedom_and_the_other_swings():
-    run = lw.simulate(lw.example("shaken_pendulum"), duration=3, steps=6)
+    run = lw.simulate(example("shaken_pendulum"), duration=3, steps=6)
 
     def rates(t, y):
         return y[1], -(9.81 * sin(y[0]) - 3.6 * sin(6 * t) * cos(y[0])) * 1.5 / 0.8
@@ -152,21 +153,21 @@ def test_a_constraint_in_time_winds_up_a_pendulum():
 
 
 def test_a_wheel_rolls_down_at_two_thirds_of_the_free_rate():
-    run, slope = lw.simulate(lw.example("wheel"), duration=2, steps=2), np.radians(20)
+    run, slope = lw.simulate(example("wheel"), duration=2, steps=2), np.radians(20)
     assert_close(run["C.x"], 9.81 * sin(slope) * run["t"] ** 2 / 3)
     assert_close(run["wheel.angle"], -run["C.x"] / 0.3)
     assert_close(force_of(run, "tread"), 4 * 9.81 * (-sin(slope) / 3 + 1j * cos(slope)))
 
 
 def test_the_sleigh_follows_chaplygins_equations():
-    run = lw.simulate(lw.example("sleigh"), duration=5, steps=5)
+    run = lw.simulate(example("sleigh"), duration=5, steps=5)
     speed, omega = integrated(lambda t, y: (0.4 * y[1] ** 2, -0.8 * y[0] * y[1] / 0.42), [-1, 0.5], run["t"])
     assert_close(run["sleigh.omega"], omega)
     assert_close(path_of(run, "K")[1], speed * exp(1j * run["sleigh.angle"]))
 
 
 def test_redundant_cranks_swing_as_one_pendulum():
-    keys = lw.example("three_cranks").to_dict() | {"drives": {}, "start": {"first.angle": "-30 deg"}}
+    keys = example("three_cranks").to_dict() | {"drives": {}, "start": {"first.angle": "-30 deg"}}
     run = lw.simulate(lw.Model(**keys), duration=3, steps=6)
     angle, _ = integrated(lambda t, y: (y[1], -9.81 / 0.5 * cos(y[0])), [-pi / 6, 0], run["t"])
     assert_close(run["third.angle"], angle)
@@ -180,7 +181,7 @@ def test_open_start_velocities_are_those_of_least_kinetic_energy():
 @pytest.mark.slow
 @pytest.mark.parametrize("name", ["pendulum", "falling_rocker"])
 def test_ten_thousand_swings_do_not_drift(name):
-    model = lw.Model.from_toml(PENDULUM) if name == "pendulum" else lw.example(name)
+    model = lw.Model.from_toml(PENDULUM) if name == "pendulum" else example(name)
     link = list(model.mechanism.bodies)[1]
     first = lw.simulate(lw.Model(**model.to_dict(), events={"back": {"on": f"{link}.omega"}}), duration=12, steps=600)
     swings = [event["at"] for event in first.events if event["at"] > 0]

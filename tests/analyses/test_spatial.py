@@ -9,6 +9,7 @@ from scipy.optimize import least_squares
 from scipy.spatial.transform import Rotation
 from scipy.special import ellipj
 from support.closed_forms import assert_close
+from support.examples import example
 
 import linkwright as lw
 
@@ -63,7 +64,7 @@ def bennett(twist=0.7, other=1.3, angle=1.1, digits=17, **more):
 
 
 def bricard(**more):
-    return lw.Model(**(lw.example("bricard").to_dict() | more))
+    return lw.Model(**(example("bricard").to_dict() | more))
 
 
 @pytest.mark.parametrize(("loop", "redundant"), [(sarrus, 1), (spherical, 3), (flat, 3), (bennett, 3), (bricard, 1)])
@@ -156,7 +157,7 @@ def test_a_rounded_bennett_loop_is_locked_and_says_what_it_nearly_is():
 
 
 def test_hookes_joint():
-    motion, beta = lw.sweep(lw.example("hooke"), steps=10), np.radians(30)
+    motion, beta = lw.sweep(example("hooke"), steps=10), np.radians(30)
     turn, out = motion["first.angle"], motion["second.angle"]
     assert_close(sin(out) * cos(turn), cos(beta) * sin(turn) * cos(out))
     assert_close(motion["motor.effort"], 40 * cos(beta) / (1 - (sin(beta) * sin(turn)) ** 2))
@@ -164,7 +165,7 @@ def test_hookes_joint():
 
 @pytest.mark.parametrize("mass", [{}, {"mass": 1}, {"mass": 1, "center": [0.3, 0, 0], "inertia": [1e-3, 0.03, 0.03]}])
 def test_an_idle_spin_is_counted_and_stops_nothing(mass):
-    keys = lw.example("rssr").to_dict()
+    keys = example("rssr").to_dict()
     keys["bodies"]["rod"] |= mass
     keys["bodies"]["crank"]["mass"] = 1
     result, motion = lw.check(lw.Model(**keys)), lw.sweep(lw.Model(**keys), steps=8)
@@ -281,7 +282,7 @@ def test_a_ball_on_a_turntable_circles_at_two_sevenths_of_its_speed():
 
 
 def test_a_coin_follows_the_equations_of_a_thin_disk():
-    run, k = lw.simulate(lw.example("rolling_disk"), duration=3, steps=6), 0.8 * 9.81 / 0.3
+    run, k = lw.simulate(example("rolling_disk"), duration=3, steps=6), 0.8 * 9.81 / 0.3
 
     def rates(t, y):
         lean, roll, spin, turn = y  # angular velocity about the path, the axle, and the rim's upward radius
@@ -308,17 +309,17 @@ def test_a_coin_follows_the_equations_of_a_thin_disk():
     ],
 )
 def test_bodies_on_planes_have_their_freedoms(name, mobility):
-    result = lw.check(lw.example(name))
+    result = lw.check(example(name))
     assert (result.mobility, result.configuration, result.redundant) == (mobility, mobility, 0)
 
 
 def test_the_plate_between_floor_and_incline():
-    motion = lw.sweep(lw.example("plate_on_incline"), steps=7)
+    motion = lw.sweep(example("plate_on_incline"), steps=7)
     assert_close(motion["x_A"], 2 - sin(pi / 3 - motion["theta"]) / sin(pi / 3))
 
 
 def test_the_piston_pumps_stroke_plate_force_and_torque():
-    motion, tilt = lw.sweep(lw.example("piston_pump"), steps=12), np.radians(18)
+    motion, tilt = lw.sweep(example("piston_pump"), steps=12), np.radians(18)
     angle, lift = motion["theta"], 0.03 * tan(tilt)
     push = 3000 + 0.1 * lift * (60 * pi) ** 2 * cos(angle)
     assert_close(motion["x"], 0.08 + lift * cos(angle))
@@ -327,7 +328,7 @@ def test_the_piston_pumps_stroke_plate_force_and_torque():
 
 
 def test_the_wishbones_camber_and_toe_keep_its_five_links():
-    model = lw.example("wishbone")
+    model = example("wishbone")
     motion, p = lw.sweep(model, at="330 mm"), {name: np.array(at) for name, at in model.to_dict()["points"].items()}
     links = [("LF", "LB"), ("LR", "LB"), ("UF", "UB"), ("UR", "UB"), ("TI", "TO")]
 
@@ -340,7 +341,7 @@ def test_the_wishbones_camber_and_toe_keep_its_five_links():
 
 
 def test_a_contact_that_would_pull_is_an_event():
-    keys = lw.example("piston_pump").to_dict()
+    keys = example("piston_pump").to_dict()
     keys["loads"]["pressure"]["effort"] = "20 N"
     motion = lw.sweep(lw.Model(**keys))
     edge = np.arccos(-20 / (0.1 * 0.03 * tan(np.radians(18)) * (60 * pi) ** 2))
@@ -358,7 +359,7 @@ def oar(angle):
 
 
 def test_the_rowing_machines_forces_are_those_of_virtual_work():
-    motion = lw.sweep(lw.example("rowing"), steps=11)
+    motion = lw.sweep(example("rowing"), steps=11)
     H, T = oar(motion["bearing1.angle"] + 1e-30j)  # a complex step gives the exact slope
     assert_close(vectors(motion, "T.").T, T.real)
     assert_close(motion["water.magnitude"], -0.5e-30 / T[0].imag)
@@ -370,7 +371,7 @@ def test_the_rowing_machines_forces_are_those_of_virtual_work():
 
 
 def test_every_force_in_the_rowing_machine_is_determined():
-    motion = lw.sweep(lw.example("rowing"), start="20 deg", stop="160 deg", steps=7)
+    motion = lw.sweep(example("rowing"), start="20 deg", stop="160 deg", steps=7)
     assert motion.undetermined is None
     # The lock is smooth, so the handle gives the oar all the power that the blade takes.
     assert_close((vectors(motion, "oar.H.f") * vectors(motion, "H.v")).sum(axis=1), np.full(8, 0.5 * pi))

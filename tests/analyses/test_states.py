@@ -7,6 +7,7 @@ import pytest
 import sympy
 from scipy.integrate import solve_ivp
 from support.controlled import HELD_ROD, dc_motor, slider, wheel
+from support.examples import example
 
 import linkwright as lw
 from linkwright import dimensions as dim
@@ -68,8 +69,8 @@ def test_the_sign_of_a_state_switches_and_does_not_stick():
 
 
 def test_states_are_no_freedoms_and_go_with_drives():
-    keys = lw.example("four_bar").to_dict() | {"states": {"turned": {"rate": "crank.omega"}}}
-    model, plain = lw.Model(**keys), lw.check(lw.example("four_bar"))
+    keys = example("four_bar").to_dict() | {"states": {"turned": {"rate": "crank.omega"}}}
+    model, plain = lw.Model(**keys), lw.check(example("four_bar"))
     found = lw.check(model)
     assert (found.mobility, found.configuration, found.idle, found.range) == (1, 1, 0, plain.range)
     run = lw.simulate(model, at=[0.0, 0.7])
@@ -122,7 +123,7 @@ def test_equations_have_the_rates():
 
 
 def test_what_solves_for_forces_refuses_states():
-    model = lw.Model(**lw.example("five_bar").to_dict(), states={"heat": {"rate": "1 - heat"}})
+    model = lw.Model(**example("five_bar").to_dict(), states={"heat": {"rate": "1 - heat"}})
     for analysis in (
         lambda: lw.sweep_grid(model, {"x": [0.0]}),
         lambda: lw.jacobian(model, ["heat"]),

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from support.examples import example
 
 import linkwright as lw
 
@@ -103,7 +104,7 @@ def test_three_bearings_agree_with_stiff_springs():
 
 @pytest.mark.slow
 def test_three_cranks_agree_with_stiff_springs():
-    rigid, sprung = (lw.example("three_cranks").to_dict() for _ in range(2))
+    rigid, sprung = (example("three_cranks").to_dict() for _ in range(2))
     sprung["springs"] = {}
     for name, ends, k in (("second", "O2, A2", 1e9), ("third", "O3, A3", 3e9)):
         rigid["bodies"][name]["stiffness"] = k

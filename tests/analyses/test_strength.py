@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 import pytest
+from support.examples import example
 
 import linkwright as lw
 
@@ -212,7 +213,7 @@ def test_moments_in_two_planes(is_round):
 
 def test_a_scissor_lifts_arms():
     """Each arm carries half of a central load at its top, and that bends it about the middle pin."""
-    model = lw.example("scissor_lift")
+    model = example("scissor_lift")
     motion = lw.sweep(model, steps=3)
     half, weight = motion["B.x"] / 2, model.mechanism.bodies["inner"].mass.value * G
     own = motion["inner.bending"] - motion["track.f"] * half
@@ -244,7 +245,7 @@ def test_a_body_says_what_it_lacks(spec, column, words):
 
 
 def test_a_bar_between_two_pins_has_no_bending_at_all():
-    assert not lw.sweep(lw.example("quick_return"), steps=9)["link.bending"].any()
+    assert not lw.sweep(example("quick_return"), steps=9)["link.bending"].any()
 
 
 def test_the_worst_pose_may_be_on_the_way_back():
@@ -258,7 +259,7 @@ def test_the_worst_pose_may_be_on_the_way_back():
 @pytest.mark.slow
 @pytest.mark.parametrize("name", ["bump_steer", "engine", "governor", "planetary", "rough_slider_crank", "valve_train"])
 def test_all_that_acts_on_a_body_is_in_balance(name):
-    motion = lw.simulate(lw.example(name), duration=0.01, steps=3)
+    motion = lw.simulate(example(name), duration=0.01, steps=3)
     system = motion.source.workspace.system
     bodies = [body for body, frame in system.moving.items() if frame.in_line]
     assert bodies

@@ -5,6 +5,7 @@ import math
 import numpy as np
 import pytest
 from scipy.spatial.transform import Rotation
+from support.examples import example
 
 import linkwright as lw
 
@@ -64,7 +65,7 @@ def test_a_hinged_arm_and_a_stay_share_a_load_by_their_stiffness(R):
 @pytest.mark.parametrize("R", TURNS[:2])
 def test_the_pumps_barrel_carries_no_more_when_it_is_turned(R):
     """The piston's side force lies along the barrel's line only by the plate's tilt, and by the piston's whirl."""
-    keys = lw.example("piston_pump").to_dict()
+    keys = example("piston_pump").to_dict()
     tilt = math.radians(18)
     keys["points"] = {
         name: (R @ place).tolist() for name, place in (("A", [80, 0, 0]), ("B", [80, 0, 30]), ("J", [-10, 0, 30]))

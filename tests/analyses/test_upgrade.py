@@ -4,6 +4,7 @@ import math
 
 import pytest
 from support.cams import radial
+from support.examples import example
 
 import linkwright as lw
 from linkwright.editing.answers import answer
@@ -104,7 +105,7 @@ def test_where_the_releases_differ_the_latest_is_taken_and_the_other_is_named(up
 
 
 def test_the_first_release_kept_rounded_numbers(upgraded):
-    assert upgraded(lw.example("rounded_cranks").to_toml(), release="0.1.0")[0].snapped is None
+    assert upgraded(example("rounded_cranks").to_toml(), release="0.1.0")[0].snapped is None
 
 
 def test_the_editor_offers_each_reading(folder):

@@ -3,6 +3,7 @@ import math
 import numpy as np
 import pytest
 from support.design_mechanisms import slider_crank
+from support.examples import example
 
 import linkwright as lw
 from linkwright import optimize
@@ -13,7 +14,7 @@ def test_counterweights_are_those_of_berkof_and_lowen():
     """The coupler's mass is shared between A and B, and each other link must then balance about its pivot."""
     at_B = 0.6 * (50 + 15j) / 120
     crank, rocker = -(0.2 * 20 + (0.6 - at_B) * 40) / 0.8, -(0.4 * 40 + at_B * 80) / 1.0
-    found = optimize(lw.example("counterweights"), starts=1)
+    found = optimize(example("counterweights"), starts=1)
     millimetres = 1000 * np.array(list(found.parameters.values()))
     assert millimetres == pytest.approx([crank.real, crank.imag, rocker.real, rocker.imag], abs=1e-4)
     assert found.value < 1e-6 * found.initial
@@ -22,9 +23,7 @@ def test_counterweights_are_those_of_berkof_and_lowen():
 @pytest.mark.slow
 def test_a_corner_of_the_objective_is_found():
     """The transmission angle is best where it strays equally from a right angle, with b = c."""
-    found = optimize(
-        lw.example("four_bar"), maximize="transmission(B)", bounds={"b": [50, 200], "c": [30, 200]}, starts=1
-    )
+    found = optimize(example("four_bar"), maximize="transmission(B)", bounds={"b": [50, 200], "c": [30, 200]}, starts=1)
     assert found.value == pytest.approx(math.acos(2 * 0.4 / (1 + 0.4**2)), abs=1e-6)
 
 

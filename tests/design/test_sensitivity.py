@@ -3,6 +3,7 @@ import math
 import numpy as np
 import pytest
 from support.design_mechanisms import gradient, least_transmission, piston_place, rocker_swing, slider_crank, stroke
+from support.examples import example
 
 import linkwright as lw
 from linkwright import sensitivity, study
@@ -15,7 +16,7 @@ def exact_slopes(model, measure, names=None, **options):
 
 
 def test_four_bar_against_closed_forms():
-    model, lengths = lw.example("four_bar"), (0.04, 0.12, 0.08, 0.1)
+    model, lengths = example("four_bar"), (0.04, 0.12, 0.08, 0.1)
     assert exact_slopes(model, "range(rocker.angle)") == pytest.approx(gradient(rocker_swing, *lengths), rel=1e-9)
     folded = gradient(lambda a, b, c, d: np.arccos((b * b + c * c - (d - a) ** 2) / (2 * b * c)), *lengths)
     assert exact_slopes(model, "transmission(B)") == pytest.approx(folded, rel=1e-9)
@@ -62,7 +63,7 @@ def loaded_four_bar(**more):
 
 def with_parameter(name, section, *place):
     """An example with one of its numbers made the parameter p."""
-    keys = part = lw.example(name).to_dict()
+    keys = part = example(name).to_dict()
     for key in (section, *place[:-1]):
         part = part[key]
     keys.setdefault("parameters", {})["p"], part[place[-1]] = part[place[-1]], "p"
@@ -94,7 +95,7 @@ CASES = {
         {},
     ),
     "structure": (lambda: with_parameter("truss", "points", "C", 1), ["brace.tension"], {}),
-    "leverage": (lambda: lw.example("leverage"), ["range(leverage)", "max(travel)"], {}),
+    "leverage": (lambda: example("leverage"), ["range(leverage)", "max(travel)"], {}),
 }
 
 
@@ -116,7 +117,7 @@ def test_exact_derivatives_are_the_slopes_of_a_study(case):
 
 def test_a_parameter_at_zero_has_its_derivative():
     """The structure has no term in a point's height above its link while that is zero."""
-    keys = lw.example("four_bar").to_dict()
+    keys = example("four_bar").to_dict()
     keys["parameters"]["h"] = "0 mm"
     keys["bodies"]["crank"] = {"points": {"O2": [0, 0], "A": ["a", 0], "P": [20, "h"]}}
     found = sensitivity(lw.Model(**keys), "at(P.x, 30[deg])", "h")
@@ -143,7 +144,7 @@ def test_limits_and_runs_in_time_go_by_differences():
         omega = np.sqrt(k / m - decay**2)
         return 0.1 * np.exp(-decay) * (np.cos(omega) + decay / omega * np.sin(omega))
 
-    found = sensitivity(lw.example("oscillator"), "last(P.x)", duration=1)
+    found = sensitivity(example("oscillator"), "last(P.x)", duration=1)
     assert list(found.derivatives["last(P.x)"].values()) == pytest.approx(gradient(place, 2, 50, 1), rel=1e-6)
 
 
@@ -172,7 +173,7 @@ def test_command(cli, folder):
     ],
 )
 def test_jumps_and_kinks_move_with_the_parameters(measure, slope):
-    found = lw.sensitivity(lw.example("four_bar"), measure, ["a"])
+    found = lw.sensitivity(example("four_bar"), measure, ["a"])
     assert found.derivatives[measure]["a"] == pytest.approx(slope, rel=1e-6)
 
 

@@ -4,6 +4,7 @@ import math
 import numpy as np
 import pytest
 from support.design_mechanisms import least_transmission, piston_place, rocker_swing, slider_crank, stroke
+from support.examples import example
 
 import linkwright as lw
 from linkwright import study
@@ -14,7 +15,7 @@ FOUR_BAR = path_of("four_bar")
 
 def test_grid_matches_closed_forms():
     vary = {"a": "20mm:40mm:3", "c": [80, "9 cm"]}
-    found = study(lw.example("four_bar"), vary, ["range(rocker.angle)", "transmission(B)"])
+    found = study(example("four_bar"), vary, ["range(rocker.angle)", "transmission(B)"])
     a, c = np.repeat([0.02, 0.03, 0.04], 2), np.tile([0.08, 0.09], 3)
     assert found["a"] == pytest.approx(a) and found["c"] == pytest.approx(c)
     assert found["range(rocker.angle)"] == pytest.approx(rocker_swing(a, 0.12, c, 0.1), abs=1e-12)
@@ -50,7 +51,7 @@ def test_a_zero_in_the_file_does_not_hide_its_parameter():
 
 
 def test_a_design_that_fails_is_a_row_that_says_why():
-    found = study(lw.example("four_bar"), {"a": [40, 70, 400, -5]}, "range(B.x)")
+    found = study(example("four_bar"), {"a": [40, 70, 400, -5]}, "range(B.x)")
     assert found["range(B.x)"][0] == pytest.approx(2 * 0.04 * 0.12 / 0.1)
     assert np.isnan(found["range(B.x)"][1:]).all()
     for note, words in zip(found.notes[1:], ["cannot turn fully", "Cannot assemble", "more than zero"]):
@@ -58,14 +59,14 @@ def test_a_design_that_fails_is_a_row_that_says_why():
 
 
 def test_a_stated_stroke_must_be_completed():
-    found = study(lw.example("four_bar"), {"b": [120, 80]}, "range(B.x)", start="0 deg", stop="175 deg")
+    found = study(example("four_bar"), {"b": [120, 80]}, "range(B.x)", start="0 deg", stop="175 deg")
     assert not found.notes[0]
-    found = study(lw.example("four_bar"), {"b": [50]}, "range(B.x)", start="0 deg", stop="175 deg")
+    found = study(example("four_bar"), {"b": [50]}, "range(B.x)", start="0 deg", stop="175 deg")
     assert "cannot reach 175 deg" in found.notes[0]
 
 
 def test_an_unbounded_or_undetermined_measure_has_no_number():
-    found = study(lw.example("four_bar"), {"a": [40]}, ["max(1/A.y)", "max(A.y)"])
+    found = study(example("four_bar"), {"a": [40]}, ["max(1/A.y)", "max(A.y)"])
     assert np.isnan(found["max(1/A.y)"][0]) and found["max(A.y)"][0] == pytest.approx(0.04)
     assert "No bound on max(1/A.y)" in found.notes[0]
 
@@ -73,7 +74,7 @@ def test_an_unbounded_or_undetermined_measure_has_no_number():
 def test_designs_far_from_the_sketch_keep_its_handedness():
     """With the crank sketched along the ground line, the nearest assembly flips once A passes O4."""
     measure = "min(sin(rocker.angle - coupler.angle))"
-    found = study(lw.example("four_bar"), {"a": [12, 241], "b": [373], "c": [371], "d": [18, 100]}, measure)
+    found = study(example("four_bar"), {"a": [12, 241], "b": [373], "c": [371], "d": [18, 100]}, measure)
     assert found[measure] == pytest.approx(np.sin(least_transmission(found["a"], 0.373, 0.371, found["d"])))
 
 
@@ -91,7 +92,7 @@ def test_a_structure_and_one_that_is_drawn_upside_down():
 
 def test_a_study_in_time():
     """Let go from 0.1 m, a damped spring first turns at half its damped period."""
-    found = study(lw.example("oscillator"), {"c": "1 N*s/m,4 N*s/m"}, "min(P.x)", duration="1 s")
+    found = study(example("oscillator"), {"c": "1 N*s/m,4 N*s/m"}, "min(P.x)", duration="1 s")
     zeta = np.array([1, 4]) / (2 * math.sqrt(50 * 2))
     assert found["min(P.x)"] == pytest.approx(0.5 - 0.1 * np.exp(-math.pi * zeta / np.sqrt(1 - zeta**2)), abs=1e-10)
 
@@ -122,7 +123,7 @@ def test_command_writes_a_table_and_pictures(cli, folder):
 
 
 def test_more_parameters_give_a_panel_each():
-    found = study(lw.example("four_bar"), {"a": [30, 35], "b": [110, 120], "c": [80, 90]}, "max(B.y)")
+    found = study(example("four_bar"), {"a": [30, 35], "b": [110, 120], "c": [80, 90]}, "max(B.y)")
     assert [axes.get_xlabel() for axes in found.plot().axes] == ["a (mm)", "b (mm)", "c (mm)"]
 
 
@@ -208,7 +209,7 @@ def test_the_place_of_an_extreme_keeps_its_turn():
 
 
 def test_metres_passed_back_as_a_bare_length_are_refused():
-    model = lw.example("four_bar")
+    model = example("four_bar")
     for mistake in (lambda: model.with_parameters(a=1.1 * model.parameters["a"]), lambda: study(model, {"a": [0.03]})):
         with pytest.raises(lw.ModelError, match="looks like metres"):
             mistake()
@@ -218,7 +219,7 @@ def test_metres_passed_back_as_a_bare_length_are_refused():
 
 @pytest.mark.parametrize("count", [2, 7])
 def test_a_measure_that_never_changes_is_drawn_level(count):
-    found = study(lw.example("four_bar"), {"b": "110:120:7", "c": f"80:90:{count}"}, "range(A.x)")
+    found = study(example("four_bar"), {"b": "110:120:7", "c": f"80:90:{count}"}, "range(A.x)")
     low, high = found.plot().axes[-1].get_ylim()  # of the curves, or of the map's colours
     assert low < 79 and high > 81  # the crank is 40 mm long
 

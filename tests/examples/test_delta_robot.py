@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from scipy import ndimage
+from support.examples import example
 
 import linkwright as lw
 
@@ -72,7 +73,7 @@ def inertias(t):
 
 @pytest.fixture(scope="module")
 def model():
-    return lw.example("delta_robot")
+    return example("delta_robot")
 
 
 def test_torques_at_the_hips_and_at_the_rotors(model):

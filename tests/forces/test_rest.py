@@ -3,12 +3,13 @@
 import math
 
 import pytest
+from support.examples import example
 
 import linkwright as lw
 
 
 def test_a_run_has_no_friction_in_the_dwell_of_a_cam():
-    model = lw.example("valve_train")
+    model = example("valve_train")
     run = lw.simulate(model, at=["2 ms", "15 ms", "26 ms"])
     assert run["tip.fx"] == pytest.approx(-0.1 * run["tip.normal"] * [1, 0, 1], abs=1e-9)
     assert run["tip.normal"][1] == pytest.approx(30 * (43 - 35))

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 import sympy
 from scipy.integrate import solve_ivp
+from support.examples import example
 
 import linkwright as lw
 
@@ -174,7 +175,7 @@ def test_the_pumpjack_agrees_with_its_one_equation(efficiency):
         gain = 1 / efficiency if inertia * torque + 2500 * load > 0 else 2 - 1 / efficiency
         return speed, (torque - gain * load) / (2500 + gain * inertia)
 
-    keys = lw.example("pumpjack").to_dict()
+    keys = example("pumpjack").to_dict()
     keys["motors"]["main"]["efficiency"] = efficiency
     cycle = lw.simulate(lw.Model(**keys), periodic=True, steps=12)
     start = cycle["crank.angle"][0], cycle["crank.omega"][0]

@@ -12,6 +12,7 @@ from ezdxf.path import make_path
 from matplotlib.path import Path
 from matplotlib.textpath import TextPath
 from matplotlib.transforms import Bbox
+from support.examples import example
 
 import linkwright as lw
 from linkwright.examples import path_of
@@ -40,7 +41,7 @@ def lever(unit, length):
 
 
 def test_dxf_has_the_links_in_place_and_the_paths(folder):
-    export(lw.example("four_bar"), "linkage.dxf", width="12 mm", hole="5 mm")
+    export(example("four_bar"), "linkage.dxf", width="12 mm", hole="5 mm")
     document, layers = read("linkage.dxf")
     assert document.units == ezdxf.units.MM
     x = (120**2 - 80**2 + 60**2) / 120  # of B from A, by two circles
@@ -66,7 +67,7 @@ def test_dxf_states_its_unit(unit, asked, code, length, folder):
 
 
 def test_parts_keep_their_lengths_and_do_not_overlap(folder):
-    export(lw.example("jansen"), "parts.dxf", parts=True)
+    export(example("jansen"), "parts.dxf", parts=True)
     layers = read("parts.dxf")[1]
     for body, length in {"crank": 15, "j": 50, "k": 61.9, "h": 65.7, "ground": math.hypot(38, 7.8)}.items():
         assert math.dist(*centres(layers[body])) == pytest.approx(length)
@@ -100,20 +101,20 @@ def test_sizes_are_told_as_they_were_typed(folder):
 
 @pytest.mark.parametrize(("unit", "millimetres"), [("mm", 1), ("cm", 10), ("in", 25.4)])
 def test_a_laser_gets_hairlines_and_cuts_each_outline_last(folder, unit, millimetres):
-    export(lw.example("jansen"), "parts.svg", parts=True, unit=unit)
+    export(example("jansen"), "parts.svg", parts=True, unit=unit)
     labels, *parts = ElementTree.parse("parts.svg").getroot().findall(f"{SVG}g")
     assert labels.get("class") == "label" and len(parts) == 12
     for part in parts:
         assert 0 < float(part.get("stroke-width")) * millimetres <= 0.0254
         assert [mark.tag.removeprefix(SVG) for mark in part][1:] == ["circle", "circle", "path"]
-    export(lw.example("jansen"), "parts.dxf", parts=True, unit=unit)
+    export(example("jansen"), "parts.dxf", parts=True, unit=unit)
     document, layers = read("parts.dxf")
     assert next(iter(layers)) == "labels" and document.layers.get("crank").dxf.lineweight == 0
     assert [entity.dxftype() for entity in layers["crank"]] == ["CIRCLE", "CIRCLE", "LWPOLYLINE"]
 
 
 def test_a_part_is_not_its_mirror_image(folder):
-    export(lw.example("triad"), "parts.dxf", parts=True)
+    export(example("triad"), "parts.dxf", parts=True)
     B, C, D = centres(read("parts.dxf")[1]["plate"])
     assert np.cross(C - B, D - B)[2] == pytest.approx(3 * 2 - 0.5 * 1.5)
 
@@ -130,7 +131,7 @@ def test_a_slot_is_as_wide_as_a_hole_and_holds_the_whole_stroke(folder):
 
 
 def test_a_spatial_dxf_has_three_dimensions(folder):
-    export(lw.example("rssr"), "rssr.dxf")
+    export(example("rssr"), "rssr.dxf")
     layers = read("rssr.dxf")[1]
     assert math.dist(*layers["rod"][0].points()) == pytest.approx(0.6)
     swing = np.array(list(layers["path of B"][0].points()))
@@ -138,7 +139,7 @@ def test_a_spatial_dxf_has_three_dimensions(folder):
 
 
 def test_a_tilted_disk_is_where_it_touches(folder):
-    export(lw.example("disk_on_plane"), "disk.dxf")
+    export(example("disk_on_plane"), "disk.dxf")
     rim = bbox.extents(read("disk.dxf")[1]["disk"][:1])
     assert (rim.extmin.z, rim.extmax.z) == pytest.approx((0, math.sin(math.pi / 3)), abs=0.01)
 
@@ -156,9 +157,9 @@ def test_svg_has_a_real_size_and_y_upward(unit, page, length, folder):
 
 def test_svg_refuses_space_unless_a_view_is_asked_for(folder):
     with pytest.raises(lw.AnalysisError, match="crank, rod and rocker"):
-        export(lw.example("rssr"), "rssr.svg")
+        export(example("rssr"), "rssr.svg")
     assert not list(folder.iterdir())
-    export(lw.example("rssr"), "rssr.svg", plane="yz", trace="B")
+    export(example("rssr"), "rssr.svg", plane="yz", trace="B")
     group = next(g for g in ElementTree.parse("rssr.svg").iter(SVG + "g") if g.get("class") == "path")
     swing = np.array(re.findall(r"[ML] (\S+) (\S+)", group.find(SVG + "path").get("d")), float)
     assert np.linalg.norm(swing - [500, -100], axis=1) == pytest.approx(300)

@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from scipy.spatial.transform import Rotation
+from support.examples import example
 
 import linkwright as lw
 from linkwright import limits
@@ -126,7 +127,7 @@ def test_it_moves_as_in_mujoco(name, imported, folder):
 def test_export_and_import_keep_the_motion_of_every_example_that_mjcf_holds(folder):
     held = 0
     for name in EXAMPLES:
-        model = lw.example(name)
+        model = example(name)
         try:
             lw.export(model, folder / "out.xml")
         except lw.AnalysisError:
@@ -145,7 +146,7 @@ def test_export_and_import_keep_the_motion_of_every_example_that_mjcf_holds(fold
 
 @pytest.mark.slow
 def test_an_exported_drive_comes_back_and_takes_the_same_torque(folder):
-    model = lw.example("slider_crank")
+    model = example("slider_crank")
     lw.export(model, folder / "out.xml")
     before, after = (lw.sweep(each, steps=12) for each in (model, lw.import_model(folder / "out.xml").model))
     assert after["motor.effort"] == pytest.approx(before["motor.effort"], rel=1e-6)

@@ -5,6 +5,7 @@ from xml.etree import ElementTree
 
 import numpy as np
 import pytest
+from support.examples import example
 
 import linkwright as lw
 from linkwright.formats import export
@@ -176,7 +177,7 @@ def assert_moves_alike(model, folder, steps=3000, within=1e-4, **options):
     ],
 )
 def test_examples_move_alike(name, folder):
-    assert_moves_alike(lw.example(name), folder)
+    assert_moves_alike(example(name), folder)
 
 
 @pytest.mark.slow
@@ -212,13 +213,13 @@ def test_moves_with_an_offset_or_a_sign(folder):
 
 
 def test_a_planar_body_in_space_and_a_slot_close_loops(folder):
-    keys = lw.example("rowing").to_dict()
+    keys = example("rowing").to_dict()
     keys["bodies"]["tie"]["planar"] = True
     assert_moves_alike(lw.Model(**keys), folder, without="loads.water")
 
 
 def test_a_joint_has_our_name_and_value(folder):
-    compiled, data = in_mujoco(lw.example("hooke"), folder)
+    compiled, data = in_mujoco(example("hooke"), folder)
     run(compiled, data, 0.02)
     turned = 20 * math.pi * 0.02
     assert data.joint("first").qpos[0] == pytest.approx(turned, abs=1e-4)
@@ -237,8 +238,8 @@ def test_a_drive_can_give_way_to_its_motor(folder):
 
 def test_a_wheel_rolls_down_a_slope_once_it_is_held_down(folder):
     with pytest.raises(lw.AnalysisError, match=r"joints.tread.lift-off: .* holds = true"):
-        export(lw.example("wheel"), folder / "model.xml")
-    compiled, data = in_mujoco(lw.example("wheel"), folder, without="joints.tread.lift-off")
+        export(example("wheel"), folder / "model.xml")
+    compiled, data = in_mujoco(example("wheel"), folder, without="joints.tread.lift-off")
     run(compiled, data, 0.4)
     assert data.site("C").xpos[0] == pytest.approx(9.81 * math.sin(math.radians(20)) / 3 * 0.4**2, rel=1e-5)
 
@@ -297,7 +298,7 @@ def test_all_that_it_cannot_hold_is_named_at_once_and_nothing_is_written(folder)
 )
 def test_examples_that_are_refused(name, key, folder):
     with pytest.raises(lw.AnalysisError, match=key):
-        export(lw.example(name), folder / "model.xml")
+        export(example(name), folder / "model.xml")
 
 
 @pytest.mark.parametrize("law", ["t^3", "ramp(t, 0, 1)", "sin(t^2)", "t*sin(t)", "abs(t - 1)"])
@@ -335,7 +336,7 @@ def test_a_driven_model_also_runs_at_mujocos_own_tolerance(folder):
 @pytest.mark.slow
 @pytest.mark.parametrize("on", ["arm.angle", "arm.angle - door.angle"])
 def test_a_light_arm_on_a_hard_damper_is_followed(on, tmp_path):
-    keys = lw.example("door_closer").to_dict()
+    keys = example("door_closer").to_dict()
     keys["springs"]["dashpot"]["on"] = on
     keys["springs"]["closer"]["stiffness"] = "100 N*m/rad"
     assert_moves_alike(lw.Model(**keys), tmp_path, steps=60_000, within=1e-3)
@@ -343,7 +344,7 @@ def test_a_light_arm_on_a_hard_damper_is_followed(on, tmp_path):
 
 @pytest.mark.slow
 def test_a_long_step_that_is_asked_for_gets_an_integrator_that_bears_it(tmp_path):
-    assert_moves_alike(lw.example("door_closer"), tmp_path, steps=10_000, within=1e-3, timestep="0.5 ms")
+    assert_moves_alike(example("door_closer"), tmp_path, steps=10_000, within=1e-3, timestep="0.5 ms")
 
 
 def speck(length, mass):

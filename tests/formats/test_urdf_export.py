@@ -4,6 +4,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from support.examples import example
 from support.urdf_text import CROOKED, limit, pendulum
 
 import linkwright as lw
@@ -41,7 +42,7 @@ def released(model):
 @pytest.mark.slow
 @pytest.mark.parametrize("name", examples.paths())
 def test_each_example_is_refused_by_name_or_keeps_its_motion(name):
-    model = lw.example(name)
+    model = example(name)
     try:
         lw.export(model, "out.urdf")
     except lw.AnalysisError as refusal:
@@ -53,7 +54,7 @@ def test_each_example_is_refused_by_name_or_keeps_its_motion(name):
 
 
 def test_a_tumbling_body_on_a_ball_keeps_its_start_speeds():
-    keys = lw.example("top").to_dict() | {"start": {"top.wz": "20 rad/s", "top.wx": "1 rad/s"}}
+    keys = example("top").to_dict() | {"start": {"top.wz": "20 rad/s", "top.wx": "1 rad/s"}}
     keys["gravity"] = [0, 0, 9.81]
     assert np.ptp(assert_round_trip(lw.Model(**keys)), axis=1).max() > 1e-3
 

@@ -5,6 +5,7 @@ import math
 import numpy as np
 import pytest
 from support.closed_forms import assert_close
+from support.examples import example
 
 import linkwright as lw
 
@@ -50,7 +51,7 @@ def test_a_pendulum_let_go_level_pulls_with_three_times_its_weight_along_the_rod
 def test_the_trifilar_pendulum_swings_and_twists_at_its_textbook_rates():
     swing = math.sqrt(G / 0.6) / math.tau
     twist = swing * math.sqrt(4 * 0.2**2 / 0.06)
-    model = lw.example("trifilar")
+    model = example("trifilar")
     assert sorted(mode["frequency"] for mode in lw.modes(model).to_dict()["modes"]) == pytest.approx(
         [swing, swing, twist]
     )

@@ -7,6 +7,7 @@ import math
 import numpy as np
 import pytest
 from pytest import approx
+from support.examples import example
 
 import linkwright as lw
 
@@ -34,7 +35,7 @@ def test_spur_gears_push_each_other_apart_whichever_way_they_are_loaded(torque):
 
 
 def test_a_planetary_train_shares_torque_by_its_teeth():
-    model = lw.example("planetary")
+    model = example("planetary")
     motion, tooth = lw.sweep(model, steps=9), 20 / 0.020
     assert motion["carrier.omega"] == approx(motion["sun.omega"] / 5)
     assert motion["motor.effort"] == approx(20) and motion["ground.O.f"] == approx(tooth * math.hypot(1, TAN))
@@ -87,7 +88,7 @@ def test_a_gearbox_loses_on_the_side_that_gives_the_power(torque, gain):
 
 
 def test_the_shaking_force_and_moment_are_what_the_ground_feels_without_loads():
-    data = lw.example("slider_crank").to_dict()
+    data = example("slider_crank").to_dict()
     del data["loads"], data["gravity"]
     motion = lw.sweep(lw.Model(**data), steps=17)
     assert motion["shaking.fx"] == approx(motion["ground.O.fx"])
@@ -117,7 +118,7 @@ def test_an_efficiency_takes_its_loss_either_way(mesh, ratio, torque):
 
 def test_a_planetary_train_loses_only_by_its_rolling_power():
     """Seen from the carrier, 4/5 of the sun's power passes both meshes (Willis's method)."""
-    keys = lw.example("planetary").to_dict()
+    keys = example("planetary").to_dict()
     for name in ("inner", "outer"):
         keys["joints"][name]["efficiency"] = 0.95
     assert lw.sweep(lw.Model(**keys), at=0)["efficiency"] == approx((1 + 4 * 0.95**2) / 5)

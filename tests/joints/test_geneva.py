@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 import shapely
 from scipy.integrate import quad
+from support.examples import example
 
 import linkwright as lw
 from linkwright import scene
@@ -137,7 +138,7 @@ def test_a_change_of_the_crank_alone_shows_no_false_zero(length):
 @pytest.mark.slow
 def test_the_whole_drive_may_change_its_size_and_its_slots():
     """The torque on the wheel is the same at any size, so the pin's force goes inversely with that."""
-    model, peak = lw.example("indexing_table"), "max(index.pin_force)"
+    model, peak = example("indexing_table"), "max(index.pin_force)"
     found = lw.sensitivity(model, peak, "spacing")
     assert found.derivatives[peak]["spacing"] == pytest.approx(-found.values[peak] / 0.16, rel=1e-5)
     assert np.isfinite(lw.study(model, {"slots": [4, 8]}, peak, workers=1)[peak]).all()
@@ -178,7 +179,7 @@ def test_the_wheel_cannot_drive_the_crank_through_a_dwell():
     with pytest.raises(lw.AnalysisError, match=r"dwell|cannot|reach"):
         lw.sweep(model, at=["-100 deg"])
     with pytest.raises(lw.AnalysisError, match="dwell"):
-        lw.sweep(lw.Model(**lw.example("indexing_table").to_dict() | {"drives": {"d": {"on": "table.angle"}}}))
+        lw.sweep(lw.Model(**example("indexing_table").to_dict() | {"drives": {"d": {"on": "table.angle"}}}))
 
 
 def test_its_equations_are_refused_by_name():

@@ -5,6 +5,7 @@ import math
 import numpy as np
 import pytest
 from support.equation_checks import assert_holds
+from support.examples import example
 
 import linkwright as lw
 
@@ -51,12 +52,12 @@ def test_moves_in_time_do_work():
 
 
 def test_the_torque_that_spins_the_hoop():
-    run = lw.simulate(lw.example("bead_on_hoop"), duration=1, steps=7)
+    run = lw.simulate(example("bead_on_hoop"), duration=1, steps=7)
     assert run["spin.effort"] == pytest.approx(0.1 * 0.5**2 * 6 * np.sin(2 * run["theta"]) * run["theta_dot"], abs=1e-9)
 
 
 def test_the_bead_rests_to_one_side():
-    modes = lw.modes(lw.example("bead_on_hoop"))
+    modes = lw.modes(example("bead_on_hoop"))
     assert modes.pose["theta"] == pytest.approx(math.acos(9.81 / (0.5 * 6**2)))
 
 

@@ -4,16 +4,17 @@ import math
 
 import numpy as np
 import pytest
+from support.examples import example
 
 import linkwright as lw
 
 
 def changed(name, **sections):
-    return lw.Model(**lw.example(name).to_dict() | sections)
+    return lw.Model(**example(name).to_dict() | sections)
 
 
 def test_a_cranks_pin_has_a_steady_speed_and_acceleration():
-    motion = lw.sweep(lw.example("four_bar"), steps=5)
+    motion = lw.sweep(example("four_bar"), steps=5)
     omega = motion["crank.omega"][0]
     assert motion.summary["A.v"]["max"] == pytest.approx(0.04 * omega)
     assert motion["A.a"] == pytest.approx(0.04 * omega**2)
@@ -81,12 +82,12 @@ def test_an_older_name_keeps_its_meaning():
     """A load may be named as a joint is, and a contact as a point is."""
     run = lw.simulate(changed("cart_pole", loads={"rail": {"at": "C", "force": [2, 0]}}), at=[0])
     assert run["rail.fx"] == pytest.approx(0, abs=1e-12)
-    wheel = changed("wheel", joints={"C": lw.example("wheel").to_dict()["joints"]["tread"]})
+    wheel = changed("wheel", joints={"C": example("wheel").to_dict()["joints"]["tread"]})
     assert lw.simulate(wheel, at=[0])["C.y"] == pytest.approx(0.3)
 
 
 def test_a_leaning_disk_touches_below_its_rim():
-    run = lw.simulate(model := lw.example("rolling_disk"), duration=0.5, steps=4)
+    run = lw.simulate(model := example("rolling_disk"), duration=0.5, steps=4)
     [(name, joint)] = [item for item in model.mechanism.joints.items() if item[1].wheel]
     arm = np.array([run[f"{name}.{x}"] - run[f"{joint.at}.{x}"] for x in "xyz"])
     assert run[f"{name}.z"] == pytest.approx(0, abs=1e-10)
@@ -114,7 +115,7 @@ def test_a_hinge_carries_a_swinging_doors_weight_along_its_axis():
 
 
 def test_a_slides_force_is_all_radial():
-    run = lw.simulate(lw.example("cart_pole"), duration=0.3, steps=3)
+    run = lw.simulate(example("cart_pole"), duration=0.3, steps=3)
     assert run["rail.axial"] == pytest.approx(0, abs=1e-10) and run["rail.radial"] == pytest.approx(abs(run["rail.fy"]))
 
 
@@ -157,7 +158,7 @@ def test_wrong_units(output, words):
 
 def test_design_measures_take_the_new_quantities():
     """A crank pin has the speed a omega, and a steady turn reaches the yaw w t."""
-    model = lw.example("four_bar")
+    model = example("four_bar")
     omega = lw.sweep(model, steps=2)["crank.omega"][0]
     found = lw.sensitivity(model, ["max(A.v)", "mean(A.a)"], ["a"]).derivatives
     assert (found["max(A.v)"]["a"], found["mean(A.a)"]["a"]) == pytest.approx((omega, omega**2))

@@ -6,6 +6,7 @@ import numpy as np
 import pint
 import pytest
 from numpy import pi
+from support.examples import example
 
 import linkwright as lw
 from linkwright import dimensions as dim
@@ -191,7 +192,7 @@ def test_pint_quantities_with_powers(unit, size):
 
 
 def test_numpy_numbers_are_written_as_numbers():
-    model = lw.example("four_bar").with_values({"a": np.float64(0.045), "b": np.float32(0.125)})
+    model = example("four_bar").with_values({"a": np.float64(0.045), "b": np.float32(0.125)})
     assert 'a = "0.045 m"' in model.to_toml()
     assert model.rebuilt().parameters["b"] == 0.125
 
@@ -235,7 +236,7 @@ def test_an_unknown_name_lists_all_that_are_known():
 
 
 def test_a_column_cannot_be_changed_by_accident():
-    column = lw.sweep(lw.example("four_bar"), at=0)["A.x"]
+    column = lw.sweep(example("four_bar"), at=0)["A.x"]
     with pytest.raises(ValueError, match="read-only"):
         column *= 1000
 

@@ -9,6 +9,7 @@ from xml.etree import ElementTree
 import numpy as np
 import pytest
 from PIL import Image
+from support.examples import example
 
 import linkwright as lw
 from linkwright.examples import path_of
@@ -65,7 +66,7 @@ def test_no_line_crosses_a_pole(column, steps):
 
 
 def test_an_undetermined_column_says_so():
-    figure = plot(lw.sweep(lw.example("three_cranks"), start="10 deg", stop="80 deg", steps=10), "rod.A2.f")
+    figure = plot(lw.sweep(example("three_cranks"), start="10 deg", stop="80 deg", steps=10), "rod.A2.f")
     assert np.isnan(line(figure, "rod.A2.f").get_ydata()).all()
     assert figure.axes[0].get_legend().texts[0].get_text() == "rod.A2.f (undetermined)"
 
@@ -76,7 +77,7 @@ def test_rows_asked_for_in_any_order_are_drawn_in_order():
 
 
 def test_a_structure_has_bars():
-    figure = plot(lw.example("truss"), "*.tension")
+    figure = plot(example("truss"), "*.tension")
     assert [bar.get_width() for bar in figure.axes[0].patches] == pytest.approx([1250, -750])
 
 
@@ -96,14 +97,14 @@ def test_a_pose_of_a_cycle_may_be_on_any_turn(pose, shown):
 
 def test_a_turn_that_is_not_a_cycle_has_no_other_poses():
     with pytest.raises(lw.ModelError, match="outside this motion"):
-        plot(lw.sweep(lw.example("screw_jack"), start="0 deg", stop="360 deg", steps=8), pose="400 deg")
+        plot(lw.sweep(example("screw_jack"), start="0 deg", stop="360 deg", steps=8), pose="400 deg")
 
 
 @pytest.mark.slow
 @pytest.mark.parametrize("options", [{}, {"curves": False}, {"size": (9, 9)}])
 @pytest.mark.parametrize("name", ["slider_crank", "four_bar"])
 def test_the_mechanism_fills_its_panel(name, options):
-    figure = plot(lw.sweep(lw.example(name), steps=24), **options)
+    figure = plot(lw.sweep(example(name), steps=24), **options)
     figure.draw_without_rendering()
     stage = figure.axes[0]
     assert np.prod(stage.dataLim.size / stage.viewLim.size) > 0.45
@@ -135,7 +136,7 @@ def test_a_springs_wall_is_plain():
 
 
 def test_a_spatial_model_is_projected_as_seen():
-    figure = plot(lw.sweep(lw.example("rssr"), steps=24), curves=False, view=(0, 0), trace="B")
+    figure = plot(lw.sweep(example("rssr"), steps=24), curves=False, view=(0, 0), trace="B")
     y, z = line(figure, "B").get_data()  # seen from +x, with z upward
     assert np.hypot(y - 0.5, z - 0.1) == pytest.approx(0.3)
     assert len(figure.axes[0].collections[0].get_paths()) > 100

@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 import pytest
+from support.examples import example
 
 import linkwright as lw
 from linkwright.presentation.series import row_order, series_of
@@ -12,7 +13,7 @@ from linkwright.reporting.charts import charts
 
 @pytest.fixture(scope="module")
 def model():
-    return lw.Model(**lw.example("four_bar").to_dict() | {"outputs": {"steep": "tan(crank.angle)"}})
+    return lw.Model(**example("four_bar").to_dict() | {"outputs": {"steep": "tan(crank.angle)"}})
 
 
 @pytest.mark.parametrize("ends", [("5 deg", "725 deg"), ("725 deg", "5 deg")])
@@ -26,7 +27,7 @@ def test_both_break_a_tangent_at_each_of_its_poles(model, ends):
 
 
 def test_both_choose_the_same_main_curves():
-    motion = lw.sweep(lw.example("four_bar"), steps=24)
+    motion = lw.sweep(example("four_bar"), steps=24)
     figure = motion.plot()
     drawn = {line.get_label() for axes in figure.axes for line in axes.lines} & set(motion)
     *main, speeds = charts(motion, 500)["plots"]

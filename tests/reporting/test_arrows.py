@@ -5,6 +5,7 @@ import re
 
 import pytest
 from playwright.sync_api import expect
+from support.examples import example
 
 import linkwright as lw
 
@@ -43,7 +44,7 @@ def ends(arrow):
 
 @pytest.mark.parametrize("width", [360, 1200])
 def test_every_force_of_the_excavator_can_be_read(show, width):
-    page = show(lw.example("excavator"), 12, viewport={"width": width, "height": 800})
+    page = show(example("excavator"), 12, viewport={"width": width, "height": 800})
     page.get_by_role("button", name="Forces").click()
     for drive, cylinder in enumerate(("lift", "crowd", "curl")):
         page.get_by_label("Drive").select_option(index=drive)
@@ -52,7 +53,7 @@ def test_every_force_of_the_excavator_can_be_read(show, width):
 
 
 def test_loads_and_joint_forces_share_the_scale_of_the_key(show):
-    page = show(lw.example("slider_crank"), 12)
+    page = show(example("slider_crank"), 12)
     page.get_by_role("button", name="Forces").click()
     number, unit = page.locator(".scales .force text").text_content().split()
     (start, end), (tail, tip) = ends(page.locator(".scales .force")), ends(page.locator("g.load"))
@@ -78,7 +79,7 @@ def test_a_cylinder_pushes_its_point_the_way_that_holds_the_load(show):
 
 
 def test_a_tooths_force_is_drawn_at_the_pitch_point(show):
-    page = show(lw.example("planetary"), 12)
+    page = show(example("planetary"), 12)
     page.get_by_role("button", name="Forces").click()
     expect(page.locator("text.force", has_text="outer")).to_have_count(1)
     pins = [pin.bounding_box() for pin in page.locator("#motion .pin").all()]
@@ -92,7 +93,7 @@ def test_a_tooths_force_is_drawn_at_the_pitch_point(show):
 
 @pytest.mark.parametrize(("steps", "is_blurred"), [(720, False), (90, True)])
 def test_teeth_play_slowly_enough_to_follow_or_else_are_blurred(show, steps, is_blurred):
-    page = show(lw.example("planetary"), steps, viewport={"width": 400, "height": 600})
+    page = show(example("planetary"), steps, viewport={"width": 400, "height": 600})
 
     def outlines():
         return page.locator("#motion .plate").evaluate_all("paths => paths.map((path) => path.getAttribute('d'))")

@@ -5,6 +5,7 @@ import re
 
 import pytest
 from playwright.sync_api import expect
+from support.examples import example
 
 import linkwright as lw
 
@@ -24,7 +25,7 @@ def pins(page):
 
 
 def test_scrubbing_moves_the_drawing_and_the_plots_together(show):
-    page = show(lw.example("four_bar"))
+    page = show(example("four_bar"))
     page.get_by_label("Quantity").first.select_option("A.y")
     page.get_by_label("Position in the motion").fill("60")
     expect(page.locator(".transport output")).to_have_text("crank.angle = 60°")
@@ -47,7 +48,7 @@ def test_scrubbing_moves_the_drawing_and_the_plots_together(show):
 
 
 def test_the_keyboard_steps_plays_and_pauses(show):
-    page = show(lw.example("four_bar"))
+    page = show(example("four_bar"))
     canvas, readout = page.locator("#motion .canvas"), page.locator(".transport output")
     canvas.press("End")
     canvas.press("Shift+ArrowLeft")
@@ -59,7 +60,7 @@ def test_the_keyboard_steps_plays_and_pauses(show):
 
 
 def test_any_quantity_plots_against_any_other(show):
-    page = show(lw.example("four_bar"))
+    page = show(example("four_bar"))
     page.get_by_role("button", name="Add a plot").click()
     plot = page.locator(".plot").last
     plot.get_by_label("Quantity").select_option("A.y")
@@ -74,7 +75,7 @@ def test_any_quantity_plots_against_any_other(show):
 
 
 def test_arrows_come_on_request_and_a_table_leads_to_its_pose(show):
-    page = show(lw.example("slider_crank"))
+    page = show(example("slider_crank"))
     expect(page.locator("text.load")).to_have_text("gas 2 kN")
     expect(page.locator("text.velocity, text.force")).to_have_count(0)
     page.get_by_role("button", name="Velocities").click()
@@ -87,7 +88,7 @@ def test_arrows_come_on_request_and_a_table_leads_to_its_pose(show):
 
 
 def test_a_spatial_model_orbits_and_zooms(show):
-    page = show(lw.example("rssr"), viewport={"width": 700, "height": 600})
+    page = show(example("rssr"), viewport={"width": 700, "height": 600})
     canvas = page.locator("#motion .canvas > canvas")
     pictures = [canvas.evaluate("canvas => canvas.toDataURL()")]
     box = canvas.bounding_box()
@@ -104,9 +105,7 @@ def test_a_spatial_model_orbits_and_zooms(show):
 
 
 def test_a_dark_phone_scrubs_by_touch_and_prints_on_white(show):
-    page = show(
-        lw.example("excavator"), 36, viewport={"width": 360, "height": 700}, has_touch=True, color_scheme="dark"
-    )
+    page = show(example("excavator"), 36, viewport={"width": 360, "height": 700}, has_touch=True, color_scheme="dark")
 
     def paper():
         return int(page.evaluate("getComputedStyle(document.body).backgroundColor").split(",")[1])
@@ -124,7 +123,7 @@ def test_a_dark_phone_scrubs_by_touch_and_prints_on_white(show):
 
 
 def test_each_mode_plays(show):
-    page = show(lw.example("quarter_car"))
+    page = show(example("quarter_car"))
     expect(page.locator("#mode output")).to_have_text("Mode 1")
     page.get_by_role("button", name="Mode 2").click()
     expect(page.locator("#mode output")).to_have_text("Mode 2")
@@ -134,7 +133,7 @@ def test_each_mode_plays(show):
 
 
 def test_names_stay_text(show):
-    keys = lw.example("four_bar").to_dict() | {"name": NASTY}
+    keys = example("four_bar").to_dict() | {"name": NASTY}
     page = show(lw.Model(**keys))
     assert page.title() == page.locator("h1").inner_text() == NASTY
     expect(page.locator("#source")).to_contain_text(NASTY)
@@ -215,7 +214,7 @@ OVERPRINTS = """async (playing) => {
 
 
 def test_no_label_is_written_over_another(show):
-    page = show(lw.example("slider_crank"), steps=72)
+    page = show(example("slider_crank"), steps=72)
     page.get_by_role("button", name="Forces").click()
     expect(page.locator("#motion .overlay > text").nth(4)).to_be_attached()  # so there are labels to compare
     assert page.evaluate(OVERPRINTS, False) == []

@@ -2,21 +2,20 @@
 
 import pytest
 from playwright.sync_api import expect
-
-import linkwright as lw
+from support.examples import example
 
 pytestmark = pytest.mark.browser
 expect.set_options(timeout=30_000)
 
 
 def test_on_a_phone_a_peak_brings_the_drawing_into_view(show):
-    page = show(lw.example("slider_crank"), 36, viewport={"width": 360, "height": 640}, has_touch=True)
+    page = show(example("slider_crank"), 36, viewport={"width": 360, "height": 640}, has_touch=True)
     page.locator("#sizing .place").first.tap()
     expect(page.locator("#motion .canvas")).to_be_in_viewport(ratio=1)
 
 
 def test_the_list_of_drives_keeps_the_focus(show):
-    page = show(lw.example("excavator"), 12)
+    page = show(example("excavator"), 12)
     page.get_by_label("Drive").focus()
     for _ in range(2):
         page.keyboard.press("ArrowDown")
@@ -25,7 +24,7 @@ def test_the_list_of_drives_keeps_the_focus(show):
 
 
 def test_the_keyboard_adds_the_one_curve_that_it_chooses(show):
-    page = show(lw.example("four_bar"), 12)
+    page = show(example("four_bar"), 12)
     plot = page.locator(".plot").first
     plot.get_by_label("Quantity").first.select_option("A.x")
     third = plot.get_by_label("Add a curve").locator("option").nth(3).text_content()
@@ -40,7 +39,7 @@ def test_the_keyboard_adds_the_one_curve_that_it_chooses(show):
 
 
 def test_keys_zoom_pan_and_reset_a_planar_view(show):
-    page = show(lw.example("four_bar"), 12)
+    page = show(example("four_bar"), 12)
     canvas = page.locator("#motion .canvas")
 
     def after(key):
@@ -56,7 +55,7 @@ def test_keys_zoom_pan_and_reset_a_planar_view(show):
 
 
 def test_keys_orbit_and_pan_a_spatial_view(show):
-    page = show(lw.example("rssr"), 12, viewport={"width": 400, "height": 500})
+    page = show(example("rssr"), 12, viewport={"width": 400, "height": 500})
     views = set()
     for key in ("0", "d", "w", "Shift+D", "+"):
         page.locator("#motion .canvas").press(key)
@@ -65,7 +64,7 @@ def test_keys_orbit_and_pan_a_spatial_view(show):
 
 
 def test_a_plot_against_a_column_shows_that_value_too(show):
-    page = show(lw.example("four_bar"), 12)
+    page = show(example("four_bar"), 12)
     page.get_by_label("Against").first.select_option("A.x")
     page.get_by_label("Position in the motion").fill("2")
     expect(page.locator(".against output")).to_have_text("20 mm")  # 40 mm at 60 degrees
@@ -73,13 +72,13 @@ def test_a_plot_against_a_column_shows_that_value_too(show):
 
 @pytest.mark.parametrize("name", ["planetary", "rack"])
 def test_a_loaded_model_plots_the_effort_of_its_drive(show, name):
-    page = show(lw.example(name), 12)
+    page = show(example(name), 12)
     expect(page.get_by_label("Quantity").first).to_have_value("motor.effort")
 
 
 @pytest.mark.parametrize("font", ["math", "sans-serif", "serif"])
 def test_a_subscript_drops_in_any_font(show, visit, folder, font):
-    show(lw.example("four_bar"), 12)
+    show(example("four_bar"), 12)
     formula = "<math><msub><mi>m</mi><mi>a</mi></msub></math>"
     added = f"<style>math {{ font-family: {font} }}</style>{formula}<footer>"
     (folder / "font.html").write_text((folder / "report.html").read_text().replace("<footer>", added))

@@ -4,6 +4,7 @@ import re
 
 import numpy as np
 import pytest
+from support.examples import example
 
 import linkwright as lw
 from linkwright import examples
@@ -16,7 +17,7 @@ MASSLESS = {"cylinder_on_plane", "disk_on_plane", "sphere_on_plane", "square_pla
 @pytest.mark.slow
 @pytest.mark.parametrize("name", examples.paths())
 def test_the_default_motion_is_the_sweep_or_the_simulation(name):
-    model = lw.example(name)
+    model = example(name)
     motions, notes = motions_of(model, Choice(steps=8))
     if name in MASSLESS:
         assert not motions
@@ -37,7 +38,7 @@ def test_the_default_motion_is_the_sweep_or_the_simulation(name):
 
 
 def text_of(name):
-    page = lw.report(lw.example(name), steps=40, equations=0).html
+    page = lw.report(example(name), steps=40, equations=0).html
     start, end = page.index('id="sizing"'), page.index('id="source"')
     return " ".join(re.sub("<[^>]*>", " ", page[start:end]).split())
 
@@ -50,7 +51,7 @@ def test_the_ladder_slides_and_leaves_the_wall():
 
 
 def test_the_block_slides_down_its_slope():
-    (shown,), _ = motions_of(lw.example("block_on_slope"), Choice(steps=4))
+    (shown,), _ = motions_of(example("block_on_slope"), Choice(steps=4))
     assert shown["t"][-1] > 1
     assert shown["P.x"] == pytest.approx(0.5 * 9.81 * (0.5 - 0.2 * 0.75**0.5) * shown["t"] ** 2)
 

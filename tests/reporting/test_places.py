@@ -4,6 +4,7 @@ import re
 
 import pytest
 from playwright.sync_api import expect
+from support.examples import example
 
 import linkwright as lw
 from linkwright.reporting.report import report
@@ -25,7 +26,7 @@ def press_peak(page, name):
 
 
 def test_the_way_back_is_reached_by_its_peak_and_by_its_curve(show):
-    page = show(lw.sweep(lw.example("hatch"), both_ways=True, steps=30), steps=None)
+    page = show(lw.sweep(example("hatch"), both_ways=True, steps=30), steps=None)
     peak, read = press_peak(page, "hand.effort")
     assert read == pytest.approx(peak, rel=1e-3)
     plot = page.locator(".u-over").first
@@ -37,7 +38,7 @@ def test_the_way_back_is_reached_by_its_peak_and_by_its_curve(show):
 
 
 def test_a_stroke_starts_again_and_is_never_played_backward(show):
-    page = show(lw.example("rack"), steps=100)
+    page = show(example("rack"), steps=100)
     page.get_by_label("Position in the motion").fill("97")
     page.get_by_role("button", name="Play").click()
     first_fall = """async () => {
@@ -52,14 +53,14 @@ def test_a_stroke_starts_again_and_is_never_played_backward(show):
 
 
 @pytest.mark.parametrize(
-    ("example", "names"),
+    ("machine", "names"),
     [
         ("valve_train", ("lobe.normal", "tip.normal", "camshaft.effort")),
         ("backhoe", ("curl.effort", "crowd.effort", "lift.effort")),
     ],
 )
-def test_a_peak_at_a_jump_is_shown_at_its_value(show, example, names):
-    page = show(lw.example(example), steps=50)
+def test_a_peak_at_a_jump_is_shown_at_its_value(show, machine, names):
+    page = show(example(machine), steps=50)
     for name in names:
         peak, read = press_peak(page, name)
         assert read == pytest.approx(peak, rel=1e-3)
@@ -83,20 +84,20 @@ def test_the_worst_bending_has_a_pose_to_press(show):
 
 
 def test_a_joint_of_moves_has_its_force_drawn(show):
-    page = show(lw.example("six_axis_arm"), steps=4, viewport={"width": 700, "height": 600})
+    page = show(example("six_axis_arm"), steps=4, viewport={"width": 700, "height": 600})
     page.get_by_role("button", name="Forces").click()
     expect(page.locator("text.force", has_text="axis2")).to_contain_text("181 N")  # the weight of 18.5 kg
 
 
 def test_on_a_phone_numbers_keep_apart(show):
-    page = show(lw.example("valve_train"), steps=12, viewport={"width": 340, "height": 640})
+    page = show(example("valve_train"), steps=12, viewport={"width": 340, "height": 640})
     spills = page.evaluate("[...document.querySelectorAll('td.number')].map((x) => x.scrollWidth - x.clientWidth)")
     assert max(spills) <= 0
     assert page.evaluate("document.documentElement.scrollWidth") == 340
 
 
 def test_the_hint_of_the_keys_leaves_the_force_scale_clear(show):
-    page = show(lw.example("slider_crank"), steps=12)
+    page = show(example("slider_crank"), steps=12)
     page.get_by_role("button", name="Forces").click()
     page.keyboard.press("Tab")
     canvas = page.locator("#motion .canvas")
@@ -110,10 +111,10 @@ def test_the_hint_of_the_keys_leaves_the_force_scale_clear(show):
     ("name", "said"), [("five_bar", "Where T can go"), ("excavator", "can go"), ("delta_robot", "linkwright workspace")]
 )
 def test_there_is_a_workspace_or_a_reason(name, said):
-    assert said in re.search('id="workspace">(.*?)</section>', report(lw.example(name), equations=0, steps=4).html)[1]
+    assert said in re.search('id="workspace">(.*?)</section>', report(example(name), equations=0, steps=4).html)[1]
 
 
 @pytest.mark.parametrize(("name", "angle"), [("door_closer", "door.angle"), ("indexing_table", "table.angle")])
 def test_the_first_plots_show_what_the_machine_does(show, name, angle):
-    page = show(lw.example(name), steps=36)
+    page = show(example(name), steps=36)
     assert angle in [each.input_value() for each in page.get_by_label("Quantity").all()]

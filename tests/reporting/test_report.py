@@ -9,6 +9,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from support.examples import example
 
 import linkwright as lw
 import linkwright.reporting
@@ -54,7 +55,7 @@ def lever(**keys):
 @pytest.mark.slow
 @pytest.mark.parametrize("name", paths())
 def test_every_example_has_a_small_page_that_refers_to_nothing(name):
-    page = page_of(lw.example(name))
+    page = page_of(example(name))
     assert len(page.encode()) < 2_600_000  # the equations may add 0.4 MB
     assert data_of(page)["clips"][0]["drawing"]["shapes"]
     assert re.findall(r"<\w+ [^<>]*\b(?:src|href)=\"(?!data:)", page) == []
@@ -73,7 +74,7 @@ def test_plots_are_in_the_files_units():
 
 
 def test_a_pole_breaks_the_curve_and_is_marked():
-    page = page_of(lw.example("press"), steps=100)
+    page = page_of(example("press"), steps=100)
     angle, breaks = column(page, "crank.angle")["values"], column(page, "work.magnitude")["breaks"]
     assert len(breaks) == 2
     assert all(angle[row] < pole < angle[row + 1] for row, pole in zip(breaks, (270, 450)))
@@ -82,7 +83,7 @@ def test_a_pole_breaks_the_curve_and_is_marked():
 
 
 def test_an_undetermined_force_has_no_number():
-    page = page_of(lw.example("three_cranks"), steps=10)
+    page = page_of(example("three_cranks"), steps=10)
     assert column(page, "rod.A2.f")["values"] is None
     assert cells(page, "rod.A2") == ["undetermined", "–", "–"]
 
@@ -121,13 +122,13 @@ def test_text_cannot_leave_its_place():
 
 
 def test_equations_are_typeset():
-    text = re.sub(r"<.*?>|\u2061|\u2062", "", equations_section(lw.example("oscillator"), 30))
+    text = re.sub(r"<.*?>|\u2061|\u2062", "", equations_section(example("oscillator"), 30))
     assert re.search(r"ms¨rail\+cs˙rail\+.*k.*=0", text)
 
 
 @pytest.mark.slow
 def test_slow_equations_are_given_up():
-    result = report(lw.example("bicycle"), duration=0.01, steps=2, equations=0.01)
+    result = report(example("bicycle"), duration=0.01, steps=2, equations=0.01)
     assert "<math" not in result.html
     assert ["equations" in note for note in result.notes] == [True]
 
@@ -162,12 +163,12 @@ def test_a_wrong_call_is_refused(cli, model_file, folder, options, said):
 
 
 def test_each_library_carries_its_licence():
-    page, vendor = page_of(lw.example("rssr"), steps=2), Path(linkwright.reporting.__file__).parent / "web" / "vendor"
+    page, vendor = page_of(example("rssr"), steps=2), Path(linkwright.reporting.__file__).parent / "web" / "vendor"
     assert [licence.read_text() in page for licence in vendor.glob("*.LICENSE")] == [True, True]
 
 
 def test_modes_are_listed_and_animated():
-    page = page_of(lw.example("oscillator"), steps=10)  # 2 kg, 50 N/m and 1 N s/m
+    page = page_of(example("oscillator"), steps=10)  # 2 kg, 50 N/m and 1 N s/m
     assert f"{5 / math.tau:.5g}\xa0Hz" in page
     assert "5\xa0%" in page
     assert [mode["drawing"]["rows"] > 10 for mode in data_of(page)["modes"]] == [True]
@@ -182,7 +183,7 @@ def test_a_report_is_only_written_as_html(cli, folder, model_file, name):
 
 @pytest.mark.slow
 def test_a_report_can_play_one_cycle_of_steady_running():
-    model = lw.example("flywheel")
+    model = example("flywheel")
     (clip,) = data_of(page_of(model, periodic=True, steps=8))["clips"]
     period = lw.simulate(model, periodic=True)["t"][-1]
     assert clip["caption"] == f"One cycle of steady running, from 0\xa0s to {period:.4g}\xa0s"

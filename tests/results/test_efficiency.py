@@ -3,6 +3,7 @@
 import math
 
 import pytest
+from support.examples import example
 
 import linkwright as lw
 
@@ -91,7 +92,7 @@ def test_unclear_friction_is_refused(keys, says):
 
 
 def test_a_reversing_force_is_what_a_wiper_works_against():
-    motion = lw.sweep(lw.example("wiper"))
+    motion = lw.sweep(example("wiper"))
     assert (motion.efficiency, motion.events) == (None, [])
 
 

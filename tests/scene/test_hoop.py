@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from support.examples import example
 
 import linkwright as lw
 from linkwright.scene.build import of_motion
@@ -20,6 +21,6 @@ def test_the_hoop_is_the_circle_that_the_bead_runs_on():
 
 
 def test_a_shaft_with_no_point_on_the_circle_is_no_hoop():
-    keys = lw.example("bead_on_hoop").to_dict()
+    keys = example("bead_on_hoop").to_dict()
     keys["bodies"]["hoop"]["points"]["S"] = [0, 0, "-2*R"]
     assert not any(isinstance(shape, Contour) for shape in wires(lw.Model(**keys)))

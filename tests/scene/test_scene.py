@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 import pytest
+from support.examples import example
 
 import linkwright as lw
 from linkwright import scene
@@ -19,7 +20,7 @@ def of_kind(shown, kind):
 
 @pytest.mark.parametrize("name", ["jansen", "quick_return", "two_bar", "rssr", "wishbone", "bicycle", "rowing"])
 def test_frames_are_rotations_that_carry_each_point_to_its_place(name):
-    model = lw.example(name)
+    model = example(name)
     motion = default_motion(model, steps=12).motion
     shown = scene.of_motion(motion)
     for body in model.mechanism.bodies.values():
@@ -32,12 +33,12 @@ def test_frames_are_rotations_that_carry_each_point_to_its_place(name):
 
 
 def test_a_rod_without_spin_does_not_twist():
-    axes = scene.of_motion(lw.sweep(lw.example("rssr"))).frames["rod"].axes
+    axes = scene.of_motion(lw.sweep(example("rssr"))).frames["rod"].axes
     assert abs(np.einsum("ri,ri->r", np.diff(axes[:, :, 1], axis=0), axes[1:, :, 2])).max() < 1e-12
 
 
 def test_a_rolling_disk_touches_its_floor_inside_the_patch():
-    shown = scene.of_motion(lw.simulate(lw.example("rolling_disk"), duration=2, steps=20))
+    shown = scene.of_motion(lw.simulate(example("rolling_disk"), duration=2, steps=20))
     (disk,), (floor,) = of_kind(shown, shapes.Round), of_kind(shown, shapes.Plane)
     center, axis = shown.frames["disk"].place(disk.at), shown.frames["disk"].axes @ disk.axis
     assert center[:, 2] == pytest.approx(disk.radius * np.sqrt(1 - axis[:, 2] ** 2))
@@ -45,14 +46,14 @@ def test_a_rolling_disk_touches_its_floor_inside_the_patch():
 
 
 def test_a_rail_covers_the_stroke_and_a_load_keeps_its_size():
-    shown = scene.of_motion(lw.sweep(lw.example("slider_crank")))
+    shown = scene.of_motion(lw.sweep(example("slider_crank")))
     (rail,), (gas,) = of_kind(shown, shapes.Rail), shown.loads
     assert rail.a[0] < math.sqrt(0.15**2 - 0.02**2) < math.sqrt(0.25**2 - 0.02**2) < rail.b[0]
     assert gas.vector == pytest.approx(np.tile([-2000, 0, 0], (361, 1)))
 
 
 def test_a_spring_stretches_between_its_points():
-    motion = lw.simulate(lw.example("oscillator"), duration=1, steps=10)
+    motion = lw.simulate(example("oscillator"), duration=1, steps=10)
     shown = scene.of_motion(motion)
     coil = next(span for span in of_kind(shown, shapes.Span) if span.kind == "spring")
     assert shown.frames[coil.frame].place(np.array([coil.length, 0, 0]))[:, 0] == pytest.approx(motion["P.x"])
@@ -106,7 +107,7 @@ def test_gears_in_space_lie_at_their_height():
     [("four_bar", "sweep"), ("truss", "sweep"), ("shaken_pendulum", "simulate"), ("square_plate", None)],
 )
 def test_the_default_motion_suits_the_model(name, kind):
-    motion, notes = default_motion(lw.example(name), steps=10)
+    motion, notes = default_motion(example(name), steps=10)
     assert (motion and motion.kind, bool(notes)) == (kind, kind is None)
 
 

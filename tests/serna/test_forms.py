@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 import pytest
+from support.examples import example
 
 import linkwright as lw
 from linkwright import serna
@@ -122,7 +123,7 @@ def test_a_disk_rolls_down_a_slope(formulation):
     [("andrews", 0.008), ("falling_rocker", 1), ("two_bar", 0.3), ("quick_return", 0.1), ("three_cranks", 0.1)],
 )
 def test_each_form_agrees_with_the_kernel(name, duration, formulation):
-    model = lw.example(name)
+    model = example(name)
     run = lw.simulate(model, duration=duration, steps=7, formulation=formulation)
     assert_same_columns(run, lw.simulate(model, duration=duration, steps=7), 1e-9)
 
@@ -137,7 +138,7 @@ def test_every_kind_of_pair_and_force(formulation):
 
 @pytest.mark.parametrize("formulation", ["dependent", "multipliers"])
 def test_constraints_on_velocities(formulation):
-    model = lw.example("sleigh")
+    model = example("sleigh")
     run = lw.simulate(model, duration=2, steps=4, formulation=formulation)
     assert_same_columns(run, lw.simulate(model, duration=2, steps=4), 1e-9)
 
@@ -165,7 +166,7 @@ def test_a_long_run_keeps_its_turns_and_its_energy():
 
 @pytest.mark.parametrize("name", ["andrews", "slider_crank", "quick_return", "excavator", "truss", "sleigh", "wheel"])
 def test_reactions_agree_with_the_kernel(name):
-    model = lw.example(name)
+    model = example(name)
     assert assert_same_reactions(model, lw.simulate(model, at=[0.01]), 0)
 
 
@@ -176,7 +177,7 @@ def test_reactions_of_every_kind_of_pair():
 
 
 def test_redundant_reactions_are_undetermined():
-    model = lw.example("three_cranks")
+    model = example("three_cranks")
     found = assert_same_reactions(model, lw.simulate(model, at=[0.05]), 0)
     assert math.isnan(found["second.tension"])
     assert math.isfinite(found["motor.effort"])
@@ -206,7 +207,7 @@ def test_random_chains_and_loops_agree_with_the_kernel():
 @pytest.mark.parametrize("formulation", FORMULATIONS)
 @pytest.mark.parametrize("tolerance", [1e-3, 1e-10])
 def test_a_change_point_is_refused_and_the_rows_before_it_are_right(formulation, tolerance):
-    model = lw.example("double_four_bar")
+    model = example("double_four_bar")
     with pytest.raises(lw.AnalysisError, match=r"Near t = 0\.714.*singular pose") as stopped:
         lw.simulate(model, at=[0, 0.2, 0.4, 2], tolerance=tolerance, formulation=formulation)
     assert stopped.value.motion["B0.x"] == pytest.approx(lw.simulate(model, at=[0, 0.2, 0.4])["B0.x"], abs=1e-5)
@@ -247,7 +248,7 @@ def test_what_the_method_does_not_cover_is_refused_by_name(text, words):
 )
 def test_examples_that_are_refused(name, formulation, words):
     with pytest.raises(lw.AnalysisError, match=words):
-        lw.simulate(lw.example(name), duration=20, tolerance=1e-6, formulation=formulation)
+        lw.simulate(example(name), duration=20, tolerance=1e-6, formulation=formulation)
 
 
 def test_wrong_calls():
@@ -262,7 +263,7 @@ def test_wrong_calls():
     with pytest.raises(lw.AnalysisError, match="stands still"):
         serna.independent(linkage.terms(), ["distance(O, P)"])
     with pytest.raises(lw.ModelError, match="another model"):
-        linkage.state(lw.simulate(lw.example("two_bar"), at=[0]), 0)
+        linkage.state(lw.simulate(example("two_bar"), at=[0]), 0)
 
 
 @pytest.mark.parametrize("function", [*serna.jets.FUNCTIONS, "1/", "2^"])

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 import sympy
+from support.examples import example
 
 import linkwright as lw
 from linkwright import serna
@@ -53,7 +54,7 @@ def test_points_that_span_nothing_are_refused(points):
 
 @pytest.mark.parametrize("name", ["andrews", "falling_rocker", "two_bar", "three_cranks", "sleigh"])
 def test_the_mass_matrix_is_the_kernels(name):
-    model = lw.example(name)
+    model = example(name)
     assembly, linkage = assemble(model), serna.Linkage(model)
     system, mass = assembly.workspace.system, assembly.workspace.system.cached(MassMatrix)
     M = np.zeros(mass.M.shape)

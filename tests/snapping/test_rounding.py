@@ -6,6 +6,7 @@ import pickle
 import numpy as np
 import pytest
 from support import rounded_linkages as linkages
+from support.examples import example
 from support.rounded_linkages import placed, rounded
 
 import linkwright as lw
@@ -165,7 +166,7 @@ def test_each_command_says_so_in_one_line(cli, command):
     name, *options = command.split()
     outcome = cli(name, path_of("rounded_cranks"), *options)
     said = [line for line in outcome.err.splitlines() if "made exact" in line]
-    assert said == [lw.example("rounded_cranks").snapped["message"]]
+    assert said == [example("rounded_cranks").snapped["message"]]
 
 
 def test_check_has_what_was_snapped(cli):
@@ -177,7 +178,7 @@ def test_check_has_what_was_snapped(cli):
 
 @pytest.mark.slow
 def test_no_other_example_is_snapped():
-    assert [name for name in paths() if lw.example(name).snapped] == ["rounded_cranks"]
+    assert [name for name in paths() if example(name).snapped] == ["rounded_cranks"]
 
 
 @pytest.mark.slow

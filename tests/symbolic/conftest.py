@@ -4,6 +4,7 @@ import functools
 from pathlib import Path
 
 import pytest
+from support.examples import example
 
 import linkwright as lw
 from linkwright.symbolic.equations import equations
@@ -14,7 +15,7 @@ MODELS = Path(__file__).parent / "models"
 @functools.cache
 def _load(name):
     path = MODELS / f"{name}.toml"
-    return lw.load(path) if path.exists() else lw.example(name)
+    return lw.load(path) if path.exists() else example(name)
 
 
 @pytest.fixture

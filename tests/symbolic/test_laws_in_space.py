@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 import sympy
+from support.examples import example
 
 import linkwright as lw
 
@@ -73,7 +74,7 @@ def assert_law(model, name, inputs, parameters=()):
 
 @pytest.mark.slow
 def test_an_oar_is_placed_step_by_step():
-    model = lw.example("rowing")
+    model = example("rowing")
     assert_law(model, "T.x", {"theta_bearing1": "bearing1.angle"})
     assert not any("are whole" in note for note in lw.equations(model).notes)
 
@@ -99,13 +100,13 @@ def test_a_motor_has_its_rates_from_those_of_the_path(name):
 @pytest.mark.parametrize("name", ["rocker.omega", "B.vx"])
 def test_a_speed_is_given_by_that_of_the_input(name):
     inputs = {"theta2": "crank.angle", "theta2_dot": "crank.omega"}
-    model = lw.example("four_bar")
+    model = example("four_bar")
     assert_law(model, name, inputs, lw.equations(model).parameters)
 
 
 def test_the_speed_of_an_input_has_no_law():
     with pytest.raises(lw.AnalysisError, match="no constraint ties it"):
-        lw.equations(lw.example("four_bar"), solve="crank.omega")
+        lw.equations(example("four_bar"), solve="crank.omega")
 
 
 def test_a_ball_on_a_turntable_has_the_equations_of_the_textbook():

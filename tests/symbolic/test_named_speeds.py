@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 import sympy
 from support.equation_checks import read, same
+from support.examples import example
 
 import linkwright as lw
 
@@ -13,7 +14,7 @@ INERTIA = "(I_c + m_c*d**2 + 2*m_w*b**2 + 2*I_d + 2*I_w*b**2/r**2)"
 
 @pytest.fixture(scope="module")
 def robot():
-    model = lw.example("two_wheeled_robot")
+    model = example("two_wheeled_robot")
     return lw.equations(model, form="manipulator", inputs=["tau_R", "tau_L"], independent=["v", "omega"])
 
 

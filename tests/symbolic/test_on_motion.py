@@ -5,6 +5,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from support.equation_checks import assert_holds, evaluator
+from support.examples import example
 from support.joint_fixtures import FIXTURES, keys_of
 
 import linkwright as lw
@@ -23,7 +24,7 @@ MASSLESS = {"latch": {"S": "0.1 kg"}, "gripper": {"K": "0.1 kg", "T": "0.1 kg"}}
 
 @pytest.mark.parametrize("name", REFUSED + REFUSED_JOINTS)
 def test_a_joint_without_equations_is_refused_by_name(name):
-    refused = lw.example(name) if name in REFUSED else lw.Model(**keys_of(name))
+    refused = example(name) if name in REFUSED else lw.Model(**keys_of(name))
     with pytest.raises(lw.AnalysisError, match=r"^joints\.\w+: the equations of a .* cannot be written out"):
         equations(refused)
 

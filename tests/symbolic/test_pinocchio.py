@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from support.examples import example
 
 import linkwright as lw
 
@@ -31,7 +32,7 @@ def in_pinocchio(p):
 
 @pytest.mark.slow
 def test_generated_code_agrees_at_any_state_and_dimensions():
-    eq, module = lw.equations(lw.example("six_axis_arm"), form="manipulator"), {}
+    eq, module = lw.equations(example("six_axis_arm"), form="manipulator"), {}
     exec(eq.to_numpy(), module)
     random = np.random.default_rng(0)
     for _ in range(5):

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 import sympy
 from support.equation_checks import assert_holds, evaluator, read, same
+from support.examples import example
 
 import linkwright as lw
 
@@ -61,7 +62,7 @@ TEXTS = {
 @pytest.mark.parametrize("name", TEXTS)
 def test_the_matrices_are_those_of_the_book_and_hold_on_the_motion(name):
     inputs, text = TEXTS[name]
-    model = lw.example(name).with_parameters(**{"F": "2 N"} if name == "cart_pole" else {})
+    model = example(name).with_parameters(**{"F": "2 N"} if name == "cart_pole" else {})
     eq = lw.equations(model, form="manipulator", inputs=inputs)
     form = eq.reduced_manipulator or eq.manipulator
     book = {key: sympy.Matrix([list(map(read, row)) for row in rows]) for key, rows in text.items()}

@@ -82,7 +82,7 @@ def report(
 
         choice = Choice(drive, duration, steps, both_ways=both_ways, settle=settle, periodic=periodic)
         content = content_of(subject, choice)
-        content.sections["workspace"] = reach(model)
+        content.sections["workspace"] = model.derived(reach)
         content.sections["modes"], content.data["modes"] = vibration(model)
         if equations and "findings" in content.shown:
             content.sections["equations"] = derivation.section()

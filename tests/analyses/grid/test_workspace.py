@@ -5,6 +5,7 @@ import math
 import numpy as np
 import pytest
 from support.arms import FORE, PLACES, UPPER, arm, five_bar
+from support.examples import example
 
 import linkwright as lw
 
@@ -105,7 +106,7 @@ def test_three_drives_in_the_plane():
 
 
 def three_axis_arm(**drives):
-    data = lw.example("three_axis_arm").to_dict()
+    data = example("three_axis_arm").to_dict()
     data["drives"] = {name: {"on": each["on"], **drives.get(name, {})} for name, each in data["drives"].items()}
     return lw.Model(**data)
 
@@ -122,7 +123,7 @@ def test_a_three_axis_arm_within_ranges_follows_pappus():
     )
     radius, stretch = 0.5 * np.sin(lean) + 0.4 * np.cos(lean + bend), 0.5 * 0.4 * np.cos(bend)
     volume = (radius * stretch).mean() * np.prod(np.radians([270, 80, 120]))
-    assert_size(lw.workspace(lw.example("three_axis_arm"), steps=24), volume, 3e-4)
+    assert_size(lw.workspace(example("three_axis_arm"), steps=24), volume, 3e-4)
 
 
 @pytest.mark.parametrize(
@@ -137,7 +138,7 @@ def test_a_three_axis_arm_within_ranges_follows_pappus():
 )
 def test_refusals(name, options, words):
     with pytest.raises(lw.LinkwrightError, match=words):
-        lw.workspace(lw.example(name), **options)
+        lw.workspace(example(name), **options)
 
 
 def test_the_report_draws_it():

@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 import pytest
+from support.examples import example
 
 import linkwright as lw
 
@@ -25,7 +26,7 @@ def omegas(result):
 
 
 def test_a_damped_oscillator():
-    result = lw.modes(lw.example("oscillator"))
+    result = lw.modes(example("oscillator"))
     (mode,) = result.modes
     assert result.pose["P.x"] == pytest.approx(0.5, abs=1e-14)
     assert mode.eigenvalue == pytest.approx(complex(-0.25, math.sqrt(25 - 0.25**2)), rel=1e-13)
@@ -79,7 +80,7 @@ def test_a_double_pendulums_shapes():
 
 
 def test_a_quarter_cars_sag_and_frequencies():
-    result = lw.modes(lw.example("quarter_car"))
+    result = lw.modes(example("quarter_car"))
     assert result.pose["sag"] == pytest.approx(300 * g / 20e3 + 340 * g / 200e3, rel=1e-12)
     assert result.pose["strut.effort"] == pytest.approx(300 * g)
     roots = np.roots(
@@ -118,7 +119,7 @@ def test_a_swing_arms_sag_and_leverage():
 
 
 def test_a_plank_on_three_cranks_has_redundant_constraints():
-    keys = lw.example("three_cranks").to_dict()
+    keys = example("three_cranks").to_dict()
     keys["points"] |= {f"A{i + 1}": [2 * i + 0.3, -0.4] for i in range(3)}
     result = lw.modes(lw.Model(**keys | {"drives": None}))
     assert omegas(result) == pytest.approx([math.sqrt(g / 0.5)], rel=1e-12)
@@ -127,7 +128,7 @@ def test_a_plank_on_three_cranks_has_redundant_constraints():
 
 
 def test_a_closed_loop_swings_as_a_run_does():
-    keys = lw.example("falling_rocker").to_dict()
+    keys = example("falling_rocker").to_dict()
     result = lw.modes(lw.Model(**keys | {"start": {"crank.angle": "-90 deg"}}))
     (omega,), rest = omegas(result), result.pose["crank.angle"]
     start = {"crank.angle": f"{rest} rad", "crank.omega": "1e-6 rad/s"}
@@ -277,7 +278,7 @@ def test_what_is_left_out_is_said(extra, words):
 )
 def test_models_without_modes(name, words):
     with pytest.raises(lw.AnalysisError, match=words):
-        lw.modes(lw.example(name))
+        lw.modes(example(name))
 
 
 def test_the_command(cli):

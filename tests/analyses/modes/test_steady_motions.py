@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 import pytest
+from support.examples import example
 
 import linkwright as lw
 
@@ -44,7 +45,7 @@ def test_a_standing_bicycle_falls_as_its_published_matrices_say():
 
 @pytest.mark.slow
 def test_a_bicycle_whose_wheel_is_driven():
-    keys = lw.example("bicycle").to_dict()
+    keys = example("bicycle").to_dict()
     model = lw.Model(
         **keys | {"start": None, "drives": {"pedals": {"on": "rear_hub.angle", "speed": "-50/3*1[rad/s]"}}}
     )
@@ -67,7 +68,7 @@ def test_a_coin_that_rolls_in_a_circle_nods_as_a_run_does():
     # Steady for a thin disk: 6 yaw' spin' cos(lean) + 5 yaw'^2 sin(lean) cos(lean) + 4 g/r sin(lean) = 0.
     spin_rate = -(5 * yaw_rate**2 * math.cos(lean) + 4 * g / r) * math.tan(lean) / (6 * yaw_rate)
     start = {"lean": f"{lean} rad", "lean_dot": 0, "yaw_dot": f"{yaw_rate} rad/s", "spin_dot": f"{spin_rate} rad/s"}
-    keys = lw.example("rolling_disk").to_dict()
+    keys = example("rolling_disk").to_dict()
     (root,) = roots(lw.modes(lw.Model(**keys | {"start": start})))
     run = lw.simulate(lw.Model(**keys | {"start": start | {"lean_dot": "1e-6 rad/s"}}), duration=2, steps=20)
     assert root.real == 0
@@ -148,7 +149,7 @@ def test_a_spinning_arm_stiffens_a_hinged_blade():
 
 @pytest.mark.parametrize("v", [2, -2])
 def test_a_sleigh_is_stable_with_its_blade_behind(v):
-    keys = lw.example("sleigh").to_dict()
+    keys = example("sleigh").to_dict()
     result = lw.modes(lw.Model(**keys | {"start": {"K.vx": v, "sleigh.omega": 0}}))
     assert roots(result) == pytest.approx([-2 * 0.4 * v / (0.1 + 2 * 0.4**2)], rel=1e-11)
 

@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 import pytest
+from support.examples import example
 
 import linkwright as lw
 
@@ -167,7 +168,7 @@ def test_a_spin_that_is_not_steady_is_refused(form, law):
 
 def test_a_shaken_pendulum_is_refused():
     with pytest.raises(lw.AnalysisError, match="leads to no steady state"):
-        lw.modes(lw.example("shaken_pendulum"))
+        lw.modes(example("shaken_pendulum"))
 
 
 @pytest.mark.parametrize(

@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 from pytest import approx
 from scipy.integrate import solve_ivp
+from support.examples import example
 
 import linkwright as lw
 
@@ -137,7 +138,7 @@ def test_all_joints_break_away_together(way):
 
 
 def test_a_linkage_with_no_load_needs_no_torque_and_does_not_self_lock():
-    keys = lw.example("rough_slider_crank").to_dict()
+    keys = example("rough_slider_crank").to_dict()
     del keys["loads"]
     motion = lw.sweep(lw.Model(**keys), steps=4)
     assert list(motion["motor.effort"]) == [0] * 5
@@ -176,7 +177,7 @@ def test_gears_in_rough_bearings_speed_up_steadily():
 
 def test_a_rack_is_pressed_against_its_guide():
     expected = 20 * G * 0.025 / (1 - 0.15 * math.tan(math.radians(20)))
-    assert lw.sweep(lw.example("rack"), steps=1)["motor.effort"] == approx(expected)
+    assert lw.sweep(example("rack"), steps=1)["motor.effort"] == approx(expected)
 
 
 @pytest.mark.parametrize(("mu", "degrees", "omega"), [(0.4, 161, -5), (0.15, 180, 0), (0.15, 4, 4)])

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from scipy.optimize import fsolve
 from scipy.spatial.transform import Rotation
+from support.examples import example
 
 import linkwright as lw
 
@@ -153,7 +154,7 @@ def test_a_torque_about_the_line_is_not_held():
 
 @pytest.mark.parametrize("ends", [["A", "M"], ["A"]])
 def test_a_tie_rod_of_three_welded_parts(ends):
-    keys = lw.example("rssr").to_dict()
+    keys = example("rssr").to_dict()
     plain = lw.sweep(lw.Model(**keys), steps=6)
     a, b = (np.array([plain[f"{point}.{x}"][0] for x in "xyz"]) for point in "AB")
     keys["points"] |= {name: (a + share * (b - a)).tolist() for name, share in zip("AMNB", (0, 0.2, 0.7, 1))}
@@ -193,12 +194,12 @@ def test_the_legs_of_a_hexapod():
 
 
 def test_shafts_on_two_lines_are_not_idle():
-    keys = lw.example("hooke").to_dict()
+    keys = example("hooke").to_dict()
     assert lw.check(lw.Model(**keys | {"drives": {}})).idle == 0
 
 
 def test_the_macpherson_strut():
-    model = lw.example("macpherson")
+    model = example("macpherson")
     points = {name: np.array(place) / 1000 for name, place in model.to_dict()["points"].items()}
 
     def knuckle(height):

@@ -1,6 +1,7 @@
 """Constraints are classified by whether they integrate, and not by their type."""
 
 import pytest
+from support.examples import example
 
 import linkwright as lw
 
@@ -77,7 +78,7 @@ def test_bodies_rolling_on_a_plane(keys, expected):
 
 
 def test_a_disk_rolling_along_a_line_integrates():
-    assert counts(lw.example("wheel")) == (1, 1, [PSEUDO])
+    assert counts(example("wheel")) == (1, 1, [PSEUDO])
 
 
 def test_an_axle_on_two_wheels_has_one_integral():
@@ -99,4 +100,4 @@ def test_an_axle_on_two_wheels_has_one_integral():
 
 
 def test_a_bicycle_has_three_speeds_and_seven_positions():
-    assert counts(lw.example("bicycle"))[:2] == (3, 7)
+    assert counts(example("bicycle"))[:2] == (3, 7)

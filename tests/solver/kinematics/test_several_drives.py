@@ -4,6 +4,7 @@ from math import pi, radians, tau
 
 import numpy as np
 import pytest
+from support.examples import example
 
 import linkwright as lw
 from linkwright.reporting.clips import Choice, caption, motions_of
@@ -114,7 +115,7 @@ def test_the_heading_names_every_drive(cli, folder):
 
 
 def test_drives_with_no_speed_are_held():
-    assert lw.sweep(lw.example("excavator"), steps=2).held == ("crowd", "curl")
+    assert lw.sweep(example("excavator"), steps=2).held == ("crowd", "curl")
 
 
 def test_a_report_plays_the_drives_together_and_then_each_alone():
@@ -204,7 +205,7 @@ def test_other_commands_name_the_drives_that_are_held(cli, folder, command):
 
 
 def test_the_shipped_robot_arm():
-    motion = lw.sweep(lw.example("robot_arm"), steps=16)
+    motion = lw.sweep(example("robot_arm"), steps=16)
     s, sizes = motion["t"] / 0.8, np.radians([[60], [-75]])
     state = s - np.sin(tau * s) / tau, (1 - np.cos(tau * s)) / 0.8, tau * np.sin(tau * s) / 0.8**2
     found = np.array(motion.arrays(["shoulder.effort", "elbow.effort"]))

@@ -5,6 +5,7 @@ import pytest
 from numpy import cos, pi, sin
 from scipy.special import ellipj, ellipkinc
 from support.closed_forms import assert_close, crank_pin, elbow, fixed, path_of, xy
+from support.examples import example
 
 import linkwright as lw
 
@@ -28,7 +29,7 @@ def four_bar(a, b, c, d, angle=1.0, side=1, **more):
 
 
 def test_a_sweep_runs_from_limit_to_limit_where_speeds_have_no_bound():
-    motion, limit = lw.sweep(lw.example("triple_rocker"), steps=4), np.arccos((9 + 16 - 4.5**2) / 24)
+    motion, limit = lw.sweep(example("triple_rocker"), steps=4), np.arccos((9 + 16 - 4.5**2) / 24)
     assert_close(motion["crank.angle"], np.linspace(-limit, limit, 5), 1e-12)
     assert_close(places(motion, "limit"), [-limit, limit], 1e-12)
     A = 3 * np.exp(1j * np.array([-limit, limit]))
@@ -42,12 +43,12 @@ def test_a_sweep_runs_from_limit_to_limit_where_speeds_have_no_bound():
 def test_rows_close_to_a_limit_keep_their_digits(gap):
     angles = [np.arccos((9 + 16 - 4.5**2) / 24) - gap]
     exact = elbow(crank_pin(3, angles, 1.0), 2, fixed(4, angles), 2.5, 1)
-    for found, expected in zip(path_of(lw.sweep(lw.example("triple_rocker"), at=angles), "B"), exact):
+    for found, expected in zip(path_of(lw.sweep(example("triple_rocker"), at=angles), "B"), exact):
         assert_close(found, expected, max(1e-11, 1e-14 / gap))
 
 
 def test_a_piston_drives_its_crank_between_the_dead_centres():
-    keys = lw.example("slider_crank").to_dict() | {"drives": {"ram": {"on": "slide.travel"}}}
+    keys = example("slider_crank").to_dict() | {"drives": {"ram": {"on": "slide.travel"}}}
     assert lw.check(lw.Model(**keys)).range["ram"] == pytest.approx(np.sqrt([0.15**2 - 4e-4, 0.25**2 - 4e-4]), 1e-12)
 
 
@@ -110,7 +111,7 @@ def double_four_bar_angle(speed, t):
 
 @pytest.mark.parametrize("tolerance", [1e-8, 1e-10, 1e-12, 1e-14])
 def test_the_double_four_bar_never_leaves_its_branch(tolerance):
-    model, rng = lw.example("double_four_bar"), np.random.default_rng(round(-np.log10(tolerance)))
+    model, rng = example("double_four_bar"), np.random.default_rng(round(-np.log10(tolerance)))
     for speed in rng.uniform(0.2, 6, 50):
         run = lw.simulate(model.with_parameters(v0=speed), duration=10, steps=10, tolerance=tolerance)
         heights = run.arrays(["B0.y", "B1.y", "B2.y"])
@@ -118,21 +119,21 @@ def test_the_double_four_bar_never_leaves_its_branch(tolerance):
 
 
 def test_change_points_in_time_are_found_to_full_precision():
-    run = lw.simulate(lw.example("double_four_bar"), duration=3)
+    run = lw.simulate(example("double_four_bar"), duration=3)
     assert_close(double_four_bar_angle(1.0, np.array(places(run, "change point"))), [0, -pi, -2 * pi])
     assert run.summary["top1.tension"]["max"] is None and run.summary["top1.tension"]["min"] is None
     assert run.summary["B0.y"]["min"] == pytest.approx(-1)
 
 
 def test_a_force_with_a_pole_has_no_peak():
-    motion = lw.sweep(lw.example("press"), start="180 deg", stop="300 deg", steps=4)
+    motion = lw.sweep(example("press"), start="180 deg", stop="300 deg", steps=4)
     assert np.isnan(motion["work.magnitude"]).tolist() == [False, False, False, True, False]
     assert set(motion.summary["work.magnitude"].values()) == {None}
     assert_close([event["at"] for event in motion.events], [1.5 * pi])
 
 
 def test_a_large_force_near_a_pole_is_still_a_number():
-    summary = lw.sweep(lw.example("press"), start="180 deg", stop="269.99 deg").summary["work.magnitude"]
+    summary = lw.sweep(example("press"), start="180 deg", stop="269.99 deg").summary["work.magnitude"]
     gap = np.radians(0.01)
     assert summary["max"] == pytest.approx(50 / (0.04 * sin(gap) * (1 + cos(gap) / np.sqrt(16 - sin(gap) ** 2))))
 
@@ -145,7 +146,7 @@ def test_a_torque_on_a_parallelograms_rocker_has_a_pole_in_the_coupler_alone():
 
 
 def test_redundant_cranks_leave_their_pins_open_but_not_the_torque():
-    model = lw.example("three_cranks")
+    model = example("three_cranks")
     result, motion = lw.check(model), lw.sweep(model, steps=9)
     assert (result.mobility, result.redundant) == (1, 1)
     assert set(result.redundant_parts) == {"first", "second", "third", "rod"}
