@@ -11,11 +11,9 @@ import numpy as np
 from linkwright.algebra import expr as ex
 from linkwright.algebra.rank import SOLVED
 from linkwright.kernel.layout import Floats
-from linkwright.kernel.rows import balance
 from linkwright.precision import SAFE_PIVOT
 from linkwright.solver.trajectory import Trajectory
-from linkwright.system.compile.programs import jacobian
-from linkwright.system.compile.sparse import with_more_room
+from linkwright.system.compile.programs import balanced, jacobian
 from linkwright.system.system import System
 
 
@@ -38,10 +36,7 @@ class RowSolver:
         A = self.pattern.matrix()
         A.row_on[:], A.column_on[:] = stage.active[: workspace.m], True
         tolerances = np.array([SOLVED, SAFE_PIVOT * trajectory.redundant, 1])
-        work = np.zeros((4, max(len(self.function.results), workspace.n)))
-        found, misfit = np.empty((2, workspace.n, states.shape[1])), np.empty((2, states.shape[1]))
-        while not balance(tape, self.function.reads, A, states, tolerances, work, found, misfit):
-            A = with_more_room(A)
+        found = balanced(tape, self.function.reads, A, states, tolerances)[0]
         solution: Floats = found[0]
         return solution
 
