@@ -171,13 +171,16 @@ def test_a_gearbox_that_loses_power_does_not_shorten_the_steps_of_a_light_part(m
     assert 0 < sum(len(steps.table) for steps in chunks) < 100
 
 
-def test_the_force_at_a_rough_contact_fits_every_equation_of_motion():
+@pytest.mark.parametrize("give", ["", "bodies.arm.stiffness = 1e4"], ids=["rigid", "elastic"])
+def test_the_force_at_a_rough_contact_fits_every_equation_of_motion(give):
     """Those that were solved had a second root, in which the contact pulled."""
-    model = lw.Model.from_toml("""
-        points = { O = [-0.154, -0.402], C = [1.201, -1.909], A = [-0.398, -0.3314] }
+    model = lw.Model.from_toml(f"""
+        points = {{ O = [-0.154, -0.402], C = [1.201, -1.909], A = [-0.398, -0.3314] }}
         bodies.ground.points = ["O"]
-        bodies.arm = { points = ["O", "A"], mass = 2.36 }
-        bodies.disk = { points = ["C"], mass = 2.27, center = [0.959, -1.221], center_in = "sketch", inertia = 0.335 }
+        bodies.arm.points = ["O", "A"]
+        bodies.arm.mass = 2.36
+        {give}
+        bodies.disk = {{ points = ["C"], mass = 2.27, center = [0.959, -1.221], center_in = "sketch", inertia = 0.335 }}
         start."arm.omega" = "-0.753 rad/s"
 
         [joints.face]
@@ -210,3 +213,107 @@ def test_a_friction_shares_a_moment_with_a_guide_however_slow_the_motion(pace):
     assert np.isnan([run["rail.mz"], run["rub.effort"]]).all()
     assert run["rub.power"] == approx(0, abs=1e-12 * pace**3)
     assert run.accuracy["energy"] < 1e-9 * run.accuracy["peak_kinetic_energy"]
+
+
+@pytest.mark.parametrize(("brake", "alpha"), [(4.1, 0), (16.5, -0.5 / 2.1)])
+def test_a_belt_that_is_made_taut_loads_its_bearings_as_they_break_away(brake, alpha):
+    """Its tension went straight to the ground, so the first guess of the friction passed for the last.
+
+    The taut span pulls with 10 - alpha, and the other is slack. The bearing holds a tenth of that.
+    """
+    model = lw.Model.from_toml(f"""
+        points = {{ O = [0, 0], W = [3, 0] }}
+        bodies.ground.points = ["O", "W"]
+        bodies.driver = {{ points = ["O"], mass = 1, center = "O", inertia = 1 }}
+        bodies.driven = {{ points = ["W"], mass = 1, center = "W", inertia = 1 }}
+        joints.bearing = {{ type = "revolute", bodies = ["ground", "driven"], at = "W", friction = 0.2, radius = 0.5 }}
+        joints.belt = {{ type = "belt", bodies = ["driver", "driven"], centers = ["O", "W"], radii = [1, 1] }}
+        loads.drive = {{ body = "driver", torque = 10 }}
+        loads.brake = {{ body = "driven", torque = {-brake} }}
+        loads.seal = {{ on = "driven.angle", friction = 5 }}
+    """)
+    assert lw.simulate(model, at=[1])["driven.alpha"] == approx(alpha)
+
+
+def rough_follower(bearing, law):
+    return lw.Model.from_toml(f"""
+        gravity = [6, -6]
+        points = {{ O = [0, 0], P = [1, 0] }}
+        bodies.ground.points = ["O"]
+        bodies.cam = {{ points = ["O"], center = "O", inertia = 1 }}
+        bodies.follower = {{ points = ["P"], mass = 2 }}
+        loads.drive = {{ body = "cam", torque = 1 }}
+        {bearing}
+
+        [joints.lobe]
+        type = "cam"
+        bodies = ["cam", "follower"]
+        at = "P"
+        on = "rail.travel"
+        holds = true
+        {law}
+
+        [joints.rail]
+        type = "prismatic"
+        bodies = ["ground", "follower"]
+        through = "O"
+        axis = [1, 0]
+        at = "P"
+        friction = 0.25
+    """)
+
+
+RETURN = '{ rise = -0.1, over = "180 deg", shape = "cycloidal" }'
+
+
+def test_a_slip_that_starts_with_no_acceleration_is_opposed_from_the_start():
+    """A follower's speed grows as t^5 here. Until that could be seen, its friction had any sign, and loaded the cam."""
+    model = rough_follower(
+        'joints.bearing = { type = "revolute", bodies = ["ground", "cam"], at = "O", friction = 0.1, radius = 0.2 }',
+        f'law = [{{ rise = 0.1, over = "180 deg", shape = "cycloidal" }}, {RETURN}]',
+    )
+    assert lw.simulate(model, at=[0.001])["cam.alpha"] == approx(1 - 0.1 * 0.2 * (12 - 0.25 * 12))
+
+
+def test_a_follower_is_held_no_longer_than_its_dwell():
+    """It seemed held until its slip could be seen, and the search for the load that it shared met only rounding."""
+    model = rough_follower(
+        'loads.bearing = { on = "cam.angle", friction = 0.1 }',
+        f'law = [{{ dwell = "10 deg" }}, {{ rise = 0.1, over = "170 deg", shape = "poly4567" }}, {RETURN}]',
+    )
+    events = lw.simulate(model, duration=1).events
+    assert [event["at"] for event in events if event["kind"] == "slip"] == approx([math.sqrt(math.radians(20) / 0.9)])
+
+
+@pytest.mark.parametrize("turn", [0, 1])
+def test_a_follower_with_no_load_in_its_dwell_leaves_the_other_forces_known(turn):
+    """Any load that it held would change the bearing's friction, so the solve for forces had a double root."""
+    along, across = [math.cos(turn), math.sin(turn)], [-math.sin(turn), math.cos(turn)]
+    model = lw.Model.from_toml(f"""
+        points = {{ O = [0, 0], P = {along} }}
+        bodies.ground.points = ["O"]
+        bodies.cam = {{ points = ["O"], center = "O", inertia = 1 }}
+        bodies.follower = {{ points = ["P"], mass = 2 }}
+        joints.bearing = {{ type = "revolute", bodies = ["ground", "cam"], at = "O", friction = 0.1, radius = 0.2 }}
+        loads.drive = {{ body = "cam", torque = 1 }}
+        loads.side = {{ body = "cam", at = "O", force = {[10 * x for x in across]} }}
+
+        [joints.rail]
+        type = "prismatic"
+        bodies = ["ground", "follower"]
+        through = "O"
+        axis = {along}
+        at = "P"
+        friction = 0.25
+
+        [joints.lobe]
+        type = "cam"
+        bodies = ["cam", "follower"]
+        at = "P"
+        on = "rail.travel"
+        holds = true
+        law = [{{ dwell = "90 deg" }}, {{ rise = 0.1, over = "90 deg", shape = "cycloidal" }}, {RETURN}]
+    """)
+    run = lw.simulate(model, duration=0.6, steps=3)
+    assert run["cam.alpha"] == approx(1 - 0.1 * 0.2 * 10)
+    assert run["rail.mz"] == approx(0, abs=1e-9)

@@ -114,7 +114,8 @@ def balance(
     The tape's first slots are the multipliers, and its results are the equations, then the matrix.
     tolerances: the least pivot, the safe pivot, and the number of Newton steps allowed (1 if linear).
     forces: (2, multipliers, rows) gets a solution and a self-stress, which is zero if the solution is unique.
-    misfit: (2, rows) gets the size of what stays unbalanced, and of the loads.
+    Newton's method starts from the multipliers that it holds.
+    misfit: (2, rows) gets the size of what stays unbalanced, and of the loads that the start leaves.
     work: (5, size), scratch but for two rows. GENERIC holds numbers with no pattern, and UNITS those in which the
     multipliers are solved for and the self-stress is given.
     """
@@ -123,14 +124,14 @@ def balance(
     slots = tape.slots
     newton_steps = int(tolerances[NEWTON_STEPS])
     for r in range(states.shape[1]):
-        # Load the state, with no forces yet.
+        # Load the state, and the forces to start from.
         rounding = 0.0
         for i in range(len(reads)):
             value = states[reads[i, k.INPUT_ROW], r]
             slots[reads[i, k.INPUT_SLOT]] = value
             rounding = max(rounding, STATE_ROUNDING * abs(value))
         for j in range(m):
-            slots[j + 1] = 0.0
+            slots[j + 1] = forces[MULTIPLIERS, j, r]
 
         # Solve for the multipliers.
         rank = 0

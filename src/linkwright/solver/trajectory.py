@@ -72,7 +72,7 @@ class Stage(NamedTuple):
     values: dict[Expr, float]
     active: Flags
     unknowable: str = ""  # if no force can be known: why
-    spare: tuple[int, ...] = ()  # the rows of gaps that touch among rough ones, and that the stepper gave no load
+    spare: tuple[int, ...] = ()  # rows that may share a load beside sliding friction, but are off in the stepper
 
 
 class Origin(NamedTuple):

@@ -7,7 +7,7 @@ import numpy as np
 from linkwright.algebra.calculus import dot
 from linkwright.kernel.layout import Flags, Floats
 from linkwright.solver.contact.complementarity import Problem, Solution, solve
-from linkwright.solver.contact.contact_problem import Contacts, Responses
+from linkwright.solver.contact.contact_problem import Contacts, Responses, forces_follow_loads
 from linkwright.solver.singular.bridge import INNER, across
 from linkwright.solver.stepper import Stepper
 from linkwright.system.compile.flows import MotionProgram
@@ -17,6 +17,7 @@ from linkwright.system.switching import Gap
 from linkwright.system.system import System
 
 _BALANCED = 1e-13  # what is left of the equations of motion, beside their largest term
+_SETTLED = 1e-11  # of that term: the contact problem may be solved no more exactly
 _MOST_PASSES = 40  # for forces that depend on other forces, as a gear's radial force or a typed friction does
 _LEAST_SCALE = 1e-3  # of the other forces: contacts that bear less are solved no more finely, as the rest is rounding
 
@@ -43,17 +44,18 @@ class Balance:
     def capacity(self, friction: Friction) -> float:
         return float(self.solution.bounds[self.responses.frictions.index(friction)])
 
-    def with_full_force(self, frictions: list[Friction]) -> "Balance | None":
+    def with_full_force(self, ways: dict[Friction, float]) -> "Balance | None":
         """The solution in which some still frictions fully oppose the slips that they would have if all were smooth.
 
         Where frictions share a hold, that is the share with which they give way, and the one that a sweep takes.
+        Each has its way, or 0, for a slip that begins with no acceleration.
         """
         cones, still = list(self.problem.cones), len(self.responses.contacts.still)  # those cones come first
         if (smooth := solve(replace(self.problem, cones=cones[still:]))) is None:
             return None
         slips = {}
-        for friction in frictions:
-            if (slip := np.sign(smooth.rates[self.places(friction)])).any():
+        for friction, way in ways.items():
+            if (slip := np.sign([way or smooth.rates[self.places(friction)].item()])).any():
                 number = self.responses.frictions.index(friction)
                 cones[number], slips[friction] = cones[number]._replace(slip=slip), slip
         if not slips or (solution := solve(replace(self.problem, cones=cones), self.solution.forces)) is None:
@@ -125,12 +127,12 @@ class ContactForces:
         start = guess.solution.forces if guess else None
         forces = None
         balance = None
-        size = 0.0
+        size = change = 0.0
         for _ in range(_MOST_PASSES):
             misfits, signs = self._misfits(state)
             unbalanced = abs(misfits[:n]).max()
             size = max(size, unbalanced, abs(state[system.MULTIPLIERS]).max(initial=0.0))
-            if balance and unbalanced <= _BALANCED * size:
+            if balance and unbalanced <= _BALANCED * size and change <= _SETTLED * size:
                 return balance
             if not np.isfinite(misfits).all():
                 return None
@@ -152,6 +154,8 @@ class ContactForces:
             state += responses.changes @ (solution.forces - forces)
             if self.first_row > n:  # there are readings
                 state[system.MULTIPLIERS][workspace.m :] -= self.function.at(self.tape, state)[n : self.first_row]
+            if forces_follow_loads(system):  # such a force may go straight to the ground, and show only in the bounds
+                change = abs(solution.forces - forces).max(initial=0.0)
             start, forces = solution.forces, solution.forces.copy()
             balance = Balance(responses, problem, solution, state)
         return balance

@@ -86,7 +86,8 @@ def spread(problem: Problem, solution: Solution, effects: Floats) -> float:
 
 
 def open_share(names: Sequence[str]) -> str:
+    sharing = [*names, "the joints beside it"] if len(names) == 1 else names
     return (
-        f"the motion depends on how {listing(names)} share the load, since friction goes with each one's share. "
+        f"the motion depends on how {listing(sharing)} share the load, since friction goes with each one's share. "
         "Rigid-body statics leaves that open. Take away a contact or a friction, or put the contacts on springs"
     )

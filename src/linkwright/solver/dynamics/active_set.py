@@ -29,6 +29,7 @@ from linkwright.solver.singular.bridged_velocities import regular_entries
 from linkwright.solver.stepper import Stepper
 from linkwright.solver.trajectory import Stage
 from linkwright.system.compile.flows import MotionProgram
+from linkwright.system.compile.programs import LEAST_PIVOT
 from linkwright.system.compile.sparse import generic_vector
 from linkwright.system.friction import Friction
 from linkwright.system.settings import FAINT, PER_FORCE, PER_SPEED, PRESSED, STICKING
@@ -47,6 +48,7 @@ _SLOWEST = 1e-3  # in sizes of the mechanism over the run, or over a second: the
 _FASTEST_GAIN = 1e3  # in sizes over the run: the most speed that is foreseen from the forces alone
 _FAINT = 1e-10  # of the typical force: a smaller one is rounding
 _MOMENT = 1e-4  # of the motion's time scale: a hold that is briefer is not reported
+_NEARBY = 0.02  # in sizes of the mechanism: how far off a pose is looked at
 _ONWARD = 1e2  # times a generic direction: the weight of the present motion in a look at the poses nearby
 _SETTING_OUT = 1e-7  # of the motion's time scale: what is gained in it outweighs only the rounding of a speed
 _EARLY = 1e-2  # of the run: it stands for the clock near the start
@@ -128,17 +130,38 @@ class ActiveSet:
         more[list(rows)] = True
         if (held := bool(by[list(rows)].any())) or self._independent(rows, by):
             return held
-        # At each end of a dwell only one way is held, so look the way that it goes, or is about to go from rest.
-        soon = self.state[self.system.V] + _SETTING_OUT / self.speed * np.nan_to_num(self.stepper.accelerations)
-        onward = _ONWARD / (abs(soon).max() + TINY) * soon
-        direction = tangent(workspace, self.regular, by, generic_vector(workspace.n) + onward)
-        nearby = self.regular.copy()
-        if (size := abs(direction).max()) < DEPENDENT:
+        onward = _ONWARD * self._heading(self.stepper.accelerations)  # at an end of a dwell, only one way is held
+        if (nearby := self._nearby(by, generic_vector(workspace.n) + onward)) is None:
             return True
-        nearby[: workspace.n] += 0.02 / size * direction
-        project(workspace, nearby, by & self.system.mask(*CONSTRAINTS, order=0))
-        entries = workspace.linearise(nearby).entries
-        return workspace.rank(entries, more) == workspace.rank(entries, by)
+        entries = workspace.linearise(nearby).entries  # a smooth law has hardly begun there, so the pivot is fine
+        return workspace.rank(entries, more, LEAST_PIVOT) == workspace.rank(entries, by, LEAST_PIVOT)
+
+    def _heading(self, accelerations: Floats) -> Floats:
+        """The way that it goes, or is about to go from rest, with a largest part of 1."""
+        soon = self.state[self.system.V] + _SETTING_OUT / self.speed * np.nan_to_num(accelerations)
+        heading: Floats = soon / (abs(soon).max() + TINY)
+        return heading
+
+    def _nearby(self, by: Flags, wish: Floats) -> Floats | None:
+        """A state a little way off, as near to some direction as some rows allow. None if they allow nothing."""
+        direction, nearby = tangent(self.workspace, self.regular, by, wish), self.regular.copy()
+        if (size := abs(direction).max()) < DEPENDENT:
+            return None
+        nearby[self.system.Q] += _NEARBY / size * direction
+        project(self.workspace, nearby, by & self.system.mask(*CONSTRAINTS, order=0))
+        return nearby
+
+    def _way_ahead(self, friction: Friction, balance: Balance) -> float:
+        """The way of a slip that no force can change here, but that the motion leads to, as out of a dwell. Else 0."""
+        workspace, standing = self.workspace, self.rows & ~self.started.moving_rows
+        if self._independent(friction.rows, standing & ~self.system.mask("stick", "sign")):
+            return 0.0
+        heading = self._heading(balance.state[self.system.A])
+        if (nearby := self._nearby(standing, heading)) is None:
+            return 0.0
+        onward = tangent(workspace, nearby, standing, heading)
+        slip = (gradients(workspace, workspace.linearise(nearby).entries, friction.rows) @ onward).item()
+        return float(np.sign(slip)) if abs(slip) > _RESTING else 0.0
 
     def is_led(self, friction: Friction) -> bool:
         """Whether the drives decide its slip, through the joints alone. At rest it then has no force, as in a sweep."""
@@ -232,7 +255,7 @@ class ActiveSet:
         balance = self._switch_to(balance)
         idle = [each for each in self.still if len(each.rows) == 1 and not self.rows[each.rows[0]]]
         helping = [each for each in idle if not balance.acceleration(each).any() and not self.is_led(each)]
-        if helping and (full := balance.with_full_force(helping)):
+        if helping and (full := balance.with_full_force({each: self._way_ahead(each, balance) for each in helping})):
             balance = self._switch_to(full)
         return balance
 
@@ -314,18 +337,26 @@ class ActiveSet:
         for gap in self.gaps:
             shown[gap.row] |= self.values[gap.row] < TOUCHING and self._held_still((gap.row,), standing)
         holding: dict[Gap | Friction, bool] = {gap: bool(shown[gap.row]) for gap in self.gaps}
+        held = []
         for friction in (*self.frictions, *self.preloads):
             if friction in still and friction.caught is None and self.is_led(friction):
                 holding[friction] = not still[friction].any()
                 continue
-            held = friction in still and self._held_still(friction.rows, standing)
-            if held:
-                shown[list(friction.rows)], still[friction] = True, np.zeros(len(friction.rows))
+            if friction in still and self._held_still(friction.rows, standing):
+                held.append(friction)
             if not self._in_air(friction, self.touching):
-                holding[friction] = held
+                holding[friction] = friction in held
+        idle: list[int] = []
+        is_rubbing = any(not each.is_sign for each in (*self.sliding, *still) if not holding.get(each))
+        for friction in held:
+            shown[list(friction.rows)] = True
+            if is_rubbing and len(friction.rows) == 1 and not self.rows[friction.rows[0]]:
+                idle += friction.rows  # it keeps its share, since another might change a friction that slides
+            else:
+                still[friction] = np.zeros(len(friction.rows))
         settings = self._forces_of(still, self.sliding) | self._settings
         spare = [gap.row for gap in self.touching if self.frictions and not self.rows[gap.row]]
-        unloaded = tuple(row for row in spare if shown[row])
+        unloaded = tuple(row for row in (*spare, *idle) if shown[row])
         unknowns = np.append(shown, self.base.active[self.workspace.m :])
         stage = Stage(self.base.values | settings, unknowns, spare=unloaded)
         self.log.stage(step, (shown.tobytes(), unloaded, *settings.values()), stage)

@@ -126,8 +126,8 @@ class Transitions:
         return True
 
     def _feels_dwell(self, friction: Friction) -> bool:
-        """Its slip may have died away with the piece of a law that has ended, and so never have changed its sign."""
-        return friction in self.active.sliding or self.active.is_led(friction)
+        """With no row on, its slip may have died away with a piece of a law, or be about to begin with the next."""
+        return not self.active.rows[list(friction.rows)].any()
 
     def review(self, step: int) -> None:
         """Choose for all the parts afresh, after a held value has changed."""

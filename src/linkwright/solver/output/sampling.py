@@ -154,7 +154,7 @@ class Sample:
             states, tape = np.ascontiguousarray(self.states[:, part]), program.function.bind(stage.values)
             active, spare = stage.active.copy(), list(stage.spare)
             active[spare] = False
-            units = program.units(tape, active, states)
+            units = program.units(tape, stage.active, states)
             found, left = solve_forces(program, tape, active, states, tolerances, units)
             if program.nonlinear and trajectory.is_free:
                 program.mend_false_roots(tape, active, states, found[MULTIPLIERS])
@@ -163,7 +163,8 @@ class Sample:
                 looser = np.array([_IN_STEP, SAFE_PIVOT, 1])
                 stress = solve_forces(program, tape, stage.active, states, looser, units)[0][SELF_STRESS]
                 found[SELF_STRESS] = stress
-                left[UNBALANCED] = np.where(stress[spare].any(axis=0) & np.isfinite(left[UNBALANCED]), 0.0, np.inf)
+                is_known = stress[spare].any(axis=0) | system.mask("stick", "sign")[spare].all()  # from the motion
+                left[UNBALANCED] = np.where(is_known & np.isfinite(left[UNBALANCED]), 0.0, np.inf)
             forces[:, :, part], misfit[:, part] = found, left
             self._units.append((part, units))
         self.states[system.MULTIPLIERS] = forces[MULTIPLIERS]
@@ -206,9 +207,11 @@ class Sample:
         self._deflections = np.full((len(system.q), len(self.s)), np.nan)
         self._play = np.zeros_like(self._deflections)
         sticking = abs(stress[: len(system.rows)][system.mask("stick", "sign")]) > DEPENDENT
+        start = states.copy()  # with friction there may be false roots, so keep to the rigid one where that is known
+        start[system.MULTIPLIERS, stress.any(axis=0) | self.unbalanced] = 0.0
         for stage, part in self.by_stage():
             if not stage.spare and not sticking[:, part].any():
-                shares = elastic_shares(self.trajectory, stage, np.ascontiguousarray(states[:, part]), least_pivot)
+                shares = elastic_shares(self.trajectory, stage, np.ascontiguousarray(start[:, part]), least_pivot)
                 states[system.MULTIPLIERS, part], stress[:, part] = shares.multipliers, shares.stress
                 self._deflections[:, part], self._play[:, part] = shares.deflections, shares.play
                 self.unbalanced[part] = shares.failed | (self.unbalanced[part] & (not stage.unknowable))
@@ -396,8 +399,8 @@ class Sample:
         for part in (self.system.Q, self.system.MULTIPLIERS):
             shaken[part] *= 1 + by * shares[part, None]
         # A speed that is only rounding, as where a friction holds, must change by more than a share of itself.
-        V = self.system.V
-        shaken[V] += by * shares[V, None] * abs(inputs[V]).max(axis=0)[:, None]
+        V, loads = self.system.V, abs(inputs[self.system.MULTIPLIERS]).max(axis=0)
+        shaken[V] += by * shares[V, None] * (abs(inputs[V]).max(axis=0) + np.sqrt(loads))[:, None]
         found = self._run(columns, shaken.reshape(len(inputs), -1), np.repeat(step, _JITTERS))
         spread: Floats = np.ptp(found.reshape(len(found), -1, _JITTERS), axis=2)
         return spread

@@ -34,14 +34,15 @@ class Shares(NamedTuple):
 
 
 def elastic_shares(trajectory: Trajectory, stage: Stage, states: Floats, least_pivot: float) -> Shares:
-    """For states of one stage, with their angles and tangents filled in."""
+    """For states of one stage, with their angles and tangents filled in, and the multipliers to start from."""
     system = trajectory.workspace.system
     program, count = system.cached(ElasticBalance), len(system.multipliers)
     A, tape = program.pattern.matrix(), program.function.bind(stage.values)
     A.row_on[:], A.column_on[:] = True, True
     A.row_on[len(system.equations) :], A.column_on[:count] = stage.active[: len(system.rows)], stage.active
     tolerances = np.array([least_pivot, SAFE_PIVOT, _NEWTON_STEPS if program.nonlinear else 1])
-    found, misfit = balanced(tape, program.reads, A, states, tolerances)
+    start = np.vstack([states[system.MULTIPLIERS], np.zeros((len(A.column_on) - count, states.shape[1]))])
+    found, misfit = balanced(tape, program.reads, A, states, tolerances, start=start)
 
     multipliers, deflections = found[MULTIPLIERS, :count], found[MULTIPLIERS, count:]
     null = found[SELF_STRESS]

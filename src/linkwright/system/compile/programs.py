@@ -165,13 +165,20 @@ def solve_forces(
 
 
 def balanced(
-    tape: Tape, reads: Indices2D, A: Matrix, states: Floats, tolerances: Floats, units: Floats | float = 1.0
+    tape: Tape,
+    reads: Indices2D,
+    A: Matrix,
+    states: Floats,
+    tolerances: Floats,
+    units: Floats | float = 1.0,
+    start: Floats | float = 0.0,
 ) -> tuple[Floats, Floats]:
     """The `forces` and `misfit` of the kernel's `balance`, for the rows and columns of A that are on."""
     unknowns, places = len(A.column_on), states.shape[1]
     work = np.empty((UNITS + 1, max(len(tape.results), unknowns)))
     work[GENERIC], work[UNITS, :unknowns] = generic_vector(work.shape[1]), units
     forces, misfit = np.empty((2, unknowns, places)), np.empty((2, places))
+    forces[MULTIPLIERS] = start
     while not balance(tape, reads, A, states, tolerances, work, forces, misfit):
         A = with_more_room(A)
     return forces, misfit
