@@ -86,7 +86,7 @@ def enclosed(segments: Floats) -> Any:
     if not len(faces):
         return shapely.Polygon()
     inside = shapely.get_coordinates(shapely.point_on_surface(faces))
-    return shapely.union_all(faces[_winding_numbers(segments, inside) > 0], grid_size=FINEST)
+    return shapely.coverage_union_all(faces[_winding_numbers(segments, inside) > 0])  # they meet edge to edge
 
 
 def _winding_numbers(segments: Floats, places: Floats) -> Integers:
