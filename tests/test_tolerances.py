@@ -15,6 +15,8 @@ def bare_tolerances(text):
     """The lines on which a function holds a float in exponent form, in its body or as a default."""
     lines = text.encode().splitlines()  # the parser counts columns in bytes
     found = set()
+    if not re.search(r"[\d._][eE][-+]?\d", text):  # most files need no parsing
+        return []
     functions = [node for node in ast.walk(ast.parse(text)) if isinstance(node, ast.FunctionDef | ast.Lambda)]
     for node in (node for function in functions for node in ast.walk(function)):
         if isinstance(node, ast.Constant) and isinstance(node.value, float):

@@ -171,7 +171,8 @@ def test_designs_settle_too():
 @pytest.mark.slow
 def test_optimize_finds_the_softest_spring_that_bends_little_enough():
     asked = {"minimize": "k", "bounds": {"k": [1.0, 9.0]}, "conditions": "min(knuckle.angle) >= -0.1 rad"}
-    best = lw.optimize(finger(), settle=True, starts=1, workers=1, **asked)
+    model = finger(drives={"motor": {"on": "inner.angle", "range": ["-20 deg", "40 deg"]}})  # it bends most when level
+    best = lw.optimize(model, settle=True, starts=1, workers=1, **asked)
     assert best.model.parameters["k"] == pytest.approx(5, rel=1e-5)
 
 

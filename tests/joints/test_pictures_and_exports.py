@@ -14,7 +14,6 @@ from linkwright.formats import export
 from linkwright.scene import outlines, solids
 
 each_joint = pytest.mark.parametrize("name", FIXTURES)
-model = functools.cache(model_of)
 NOT_IN_MJCF = {
     "bushing",
     "bushing in the plane",
@@ -35,7 +34,7 @@ NOT_IN_MJCF = {
 
 @functools.cache
 def short_run(name):
-    return lw.simulate(model(name), duration=0.2, steps=2)
+    return lw.simulate(model_of(name), duration=0.2, steps=2)
 
 
 @each_joint
@@ -65,15 +64,15 @@ def test_it_is_exported_as_a_drawing(name, tmp_path):
 def test_mujoco_moves_it_alike_or_it_is_refused_by_name(name, tmp_path):
     if name in NOT_IN_MJCF:
         with pytest.raises(lw.AnalysisError, match=r"joints\.j: (MuJoCo has no|a [\w ]+ joint has no form in MuJoCo)"):
-            export(model(name), tmp_path / "joint.xml")
+            export(model_of(name), tmp_path / "joint.xml")
         return
     mujoco = pytest.importorskip("mujoco")
-    export(model(name), tmp_path / "joint.xml", timestep=1e-4)
+    export(model_of(name), tmp_path / "joint.xml", timestep=1e-4)
     compiled = mujoco.MjModel.from_xml_path(str(tmp_path / "joint.xml"))
     data = mujoco.MjData(compiled)
     mujoco.mj_resetDataKeyframe(compiled, data, 0)
     mujoco.mj_step(compiled, data, 3000)
     mujoco.mj_forward(compiled, data)
-    run, axes = lw.simulate(model(name), at=[0.3]), "xyz" if FIXTURES[name].spatial else "xy"
+    run, axes = lw.simulate(model_of(name), at=[0.3]), "xyz" if FIXTURES[name].spatial else "xy"
     for point in ("a0", "a1", "b0", "b1"):
         assert data.site(point).xpos[: len(axes)] == pytest.approx([run[f"{point}.{x}"][0] for x in axes], abs=2e-5)

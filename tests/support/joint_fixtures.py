@@ -4,6 +4,7 @@ The first body is `a` and the second `b`. Each entry gives the joint's keys, how
 two, and its own statement of what holds: a function of the two bodies' states that returns values that stay zero.
 """
 
+import functools
 from dataclasses import dataclass
 
 import numpy as np
@@ -324,5 +325,6 @@ def keys_of(name):
     }
 
 
+@functools.cache
 def model_of(name):
     return lw.Model(**keys_of(name))
