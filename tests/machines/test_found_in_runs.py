@@ -317,3 +317,32 @@ def test_a_follower_with_no_load_in_its_dwell_leaves_the_other_forces_known(turn
     run = lw.simulate(model, duration=0.6, steps=3)
     assert run["cam.alpha"] == approx(1 - 0.1 * 0.2 * 10)
     assert run["rail.mz"] == approx(0, abs=1e-9)
+
+
+def test_a_cam_that_friction_holds_on_a_break_of_its_law_stays_there():
+    """Each piece of the law put it a rounding inside the other, so it switched between them without end."""
+    model = lw.Model.from_toml("""
+        points = { O = [-1, 1], P = [0.08, 1], A = [-1.5, 1.5] }
+        bodies.ground.points = ["O"]
+        bodies.cam = { points = ["O", "A"], center = "O", inertia = 0.455 }
+        bodies.follower = { points = ["P"], mass = 2 }
+        joints.rail = { type = "prismatic", bodies = ["ground", "follower"], through = "O", axis = [1, 0], at = "P" }
+        loads.drive = { body = "cam", torque = 1 }
+        loads.brake = { on = "cam.angle", friction = 2 }
+
+        [joints.lobe]
+        type = "cam"
+        bodies = ["cam", "follower"]
+        at = "P"
+        on = "rail.travel"
+        holds = true
+        friction = 0.1
+        sense = "clockwise"
+        law = [
+            { rise = 0.0546, over = "150 deg", shape = "parabolic", constant_velocity = "30 deg" },
+            { dwell = "30 deg" },
+            { rise = -0.0546, over = "150 deg", shape = "modified_trapezoid" },
+            { dwell = "30 deg" },
+        ]
+    """)
+    assert lw.simulate(model, duration=1, steps=2)["A.x"] == approx(-1.5)

@@ -186,11 +186,11 @@ class FlowProgram:
             self.guards.append(Guard(switch.setting * per * x, switch, unit=isinstance(per, Expr)))
         else:
             low, high = piece_ends(switch.setting, node.data)
-            # In shares of a table or a curve, so that what stands on a break does not cross it by rounding.
+            # In shares of a table, a curve or a law, so that what stands on a break does not cross it by rounding.
             span = node.data[-1] - node.data[1] if (is_table := isinstance(node.data, Breaks)) else 1.0
             overlap = _TABLE_OVERLAP if is_table and wraps(node.args[0]) else 0.0
             ends = (-1, x - low), (1, high - x)
-            self.guards += [Guard(room / span + overlap, switch, way, is_table) for way, room in ends]
+            self.guards += [Guard(room / span + overlap, switch, way, not is_wrap(node)) for way, room in ends]
         return switch.setting
 
 
