@@ -7,6 +7,7 @@ import pytest
 from pytest import approx
 
 import linkwright as lw
+from linkwright.solver.contact.complementarity import Cone, Problem, solve
 from linkwright.solver.dynamics.integrate import Run
 
 
@@ -346,3 +347,32 @@ def test_a_cam_that_friction_holds_on_a_break_of_its_law_stays_there():
         ]
     """)
     assert lw.simulate(model, duration=1, steps=2)["A.x"] == approx(-1.5)
+
+
+def test_a_friction_with_little_leverage_does_not_seem_to_jam_another():
+    """A follower stops just after its dwell, and its friction loads the cam's bearing. Both give way at once."""
+    lever = np.array([1.0, -0.004])
+    bearing = Cone([0], np.array([0.07, 0.01]), np.array([[0.0, -0.15], [0.0, 0.05]]))
+    rail = Cone([1], np.array([2.5e-4]), np.zeros((1, 2)))
+    found = solve(Problem(0.12 * np.outer(lever, lever), 0.33 * lever, [], [], [bearing, rail]))
+    assert found.forces == approx([-math.hypot(0.07 - 0.15 * 2.5e-4, 0.01 + 0.05 * 2.5e-4), 2.5e-4])
+
+
+def test_a_limit_position_is_not_put_down_to_friction():
+    """The rod can bear no load, so the slider coasts on until the rod is in line with its rail, at t = 1."""
+    model = lw.Model.from_toml("""
+        points = { A = [0, 0], B = [0, 1] }
+        bodies = { slider = { points = ["A"], mass = 1 }, rod.points = ["A", "B"] }
+        drives.push = { on = "B.x", speed = "0.5 m/s" }
+        start."A.vx" = -0.5
+
+        [joints.rail]
+        type = "prismatic"
+        bodies = ["ground", "slider"]
+        through = [0, 0]
+        axis = [1, 0]
+        at = "A"
+        friction = 0.1
+    """)
+    with pytest.raises(lw.AnalysisError, match=r"t = 1 s, .* (limit position|without moving any mass)"):
+        lw.simulate(model, duration=2)

@@ -229,7 +229,8 @@ class _Laws:
             return Solution(np.zeros(0), np.zeros(0), np.zeros(0))
         held = least_squares(self.response, -self.free[:, 0], SOLVED, relative=True)
         forces, misfit = self._newton(held if guess is None else guess / self.force_unit, _SHARP, _SOLVED)
-        for start, rounding in ((np.zeros(len(held)), 1.0), (held, 0.01)):
+        none = np.zeros(len(held))  # rounding swells a friction with little leverage, whose force may then jam another
+        for start, rounding in ((none, 1.0), (held, 0.01), (none, _SHARP)):
             if misfit > _USABLE:
                 forces, misfit = self._sharpen(start, rounding)
         if misfit > _USABLE:

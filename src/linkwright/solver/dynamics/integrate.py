@@ -239,23 +239,17 @@ def _failure(started: InitialState, stepper: Stepper, status: int, rows: Flags) 
     failing = failing_formula(system, lambda formulas: workspace.evaluate(formulas, ahead), _NEAR_OVERFLOW)
     if failing and abs(state[system.Q]).max() < _RUN_AWAY:
         return AnalysisError(f"{when}, {failing[1]}", key=key_of(failing[:1]))
-    rubbing = [friction.name for friction in system.forces.frictions if not friction.is_sign]
-    if (
-        rubbing
-        and (status == CHATTER or (status in (k.DEFICIENT, k.STALLED) and not massless_motion(workspace, state, rows)))
-        and not started.driven
-    ):
-        return AnalysisError(f"{when}, {no_consistent_friction(workspace, rubbing)}.", key=key_of(rubbing))
-    if status == CHATTER:
+    rubbing = [each.name for each in system.forces.frictions if not each.is_sign and not started.driven]
+    if status == CHATTER and not rubbing:
         return AnalysisError(
             f"{when}, a sign, abs, min or max in a force on {fastest} switches back as soon as it has switched. "
             "Round it off with tanh, or use a joint's friction, which can stick.",
             key=key_of(fastest),
         )
-    if np.isfinite(state).all() and abs(state[system.Q]).max() < _RUN_AWAY:
-        entries = workspace.linearise(state).entries
-        if workspace.rank(entries, rows, FLAT) < workspace.rank(workspace.linearise(started.regular).entries, rows):
-            bound = workspace.redundant_constraints(entries, rows, FLAT)
+    if status != CHATTER and np.isfinite(state).all() and abs(state[system.Q]).max() < _RUN_AWAY:
+        entries, held = workspace.linearise(state).entries, rows & ~system.mask("stick", "sign")
+        if workspace.rank(entries, held, FLAT) < workspace.rank(workspace.linearise(started.regular).entries, held):
+            bound = workspace.redundant_constraints(entries, held, FLAT)
             parts = listing(workspace.parts(bound & ~system.mask("drive")))
             drives = workspace.parts(bound & system.mask("drive"))
             if drives and (workspace.mechanism.motors or len(drives) > 1):
@@ -289,6 +283,8 @@ def _failure(started: InitialState, stepper: Stepper, status: int, rows: Flags) 
             )
     elif abs(state[system.V]).max() * stepper.clock > _RUN_AWAY * abs(state[system.Q]).max():  # it gets there at once
         return AnalysisError(f"{when}, {fastest} would run off to infinity. End the run earlier.", key=key_of(fastest))
+    if rubbing and status in (CHATTER, k.DEFICIENT, k.STALLED):
+        return AnalysisError(f"{when}, {no_consistent_friction(workspace, rubbing)}.", key=key_of(rubbing))
     if status == _TOO_SLOW:
         return AnalysisError(
             f"{when}, {fastest} changes so fast that the rest of the run would take over {_HOPELESS:.0e} steps. "
