@@ -137,3 +137,14 @@ def test_few_values_make_curves_and_many_make_a_map():
     close(axes.lines[0].get_xydata(), np.column_stack([s, (UPPER + FORE) * np.cos(np.radians(s))]))
     axes, _ = lw.sweep_grid(arm(), {"s": "0deg:90deg:20", "e": "0deg:10deg:15"}).plot("T.x").axes
     assert (axes.get_xlabel(), axes.get_ylabel(), axes.get_ylim()) == ("s (deg)", "e (deg)", pytest.approx((0, 10)))
+
+
+def test_a_grid_that_ends_on_its_stops_has_those_rows():
+    """Its ends are not round in degrees, and must not be rounded to just beyond the stops."""
+    model = lw.Model.from_toml("""
+        points = { O = [0, 0], A = [1, 0] }
+        bodies = { ground.points = ["O"], arm.points = ["O", "A"] }
+        stops.limit = { on = "arm.angle", min = "-1 rad", max = "2 rad" }
+        drives.motor.on = "arm.angle"
+    """)
+    assert lw.sweep_grid(model, {"motor": "-1rad:2rad:4"})["A.y"] == pytest.approx(np.sin([-1, 0, 1, 2]))

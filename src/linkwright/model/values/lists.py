@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from linkwright.errors import ModelError
 from linkwright.model.values.parser import number_in, split_list, unit_in
+from linkwright.precision import SHORT_ROUNDING
 
 Read = Callable[[Any], float]  # of one value, into SI
 
@@ -24,8 +25,10 @@ def read_values(where: str, given: Any, read: Read, size: float, most: int) -> N
             raise ModelError(f"{where}: the count must be a whole number from 2 to {most:,}, not {int(count)}.")
         values = np.linspace(first, last, int(count))
         # So that the middle of -1:1:21 is zero, and 30mm:50mm:21 meets 40 mm to the last digit.
-        digits = 13 - math.ceil(math.log10(max(abs(first), abs(last)) / size or 1.0))
-        return np.round(values / size, digits) * size + 0.0
+        largest = max(abs(first), abs(last))
+        rounded = np.round(values / size, 13 - math.ceil(math.log10(largest / size or 1.0))) * size + 0.0
+        values[1:-1] = np.where(abs(rounded - values) <= SHORT_ROUNDING * largest, rounded, values)[1:-1]
+        return values
     raws = split_list(given) if isinstance(given, str) else list(given) if isinstance(given, Iterable) else [given]
     if not raws:
         raise ModelError.at(where, "the list of values is empty.")
