@@ -297,3 +297,21 @@ def test_points_that_differ_by_rounding_are_at_one_place():
     motion = lw.sweep(model, steps=4)
     assert motion["axle.angle"] == pytest.approx(np.linspace(0, math.tau, 5))
     assert motion["motor.effort"] == pytest.approx(2)
+
+
+@pytest.mark.parametrize("law", ["poly4567", "cycloidal", "poly345"])
+def test_friction_keeps_its_way_to_the_very_end_of_a_move(law):
+    """The last of the speed was less than its error, so its sign was chance. So was the slip of a held joint."""
+    model = lw.Model.from_toml(f"""
+        parameters.T = "1 s"
+        points = {{ O = [0, 0], A = [1, 0], B = [1.5, 1] }}
+        bodies = {{ ground.points = ["O"], arm.points = ["O", "A"], hand.points = ["A", "B"] }}
+        joints.wrist = {{ type = "revolute", bodies = ["arm", "hand"], at = "A" }}
+        drives = {{ swing = {{ on = "arm.angle", motion = "2[rad]*{law}(t, 0, T)" }}, lock.on = "wrist.angle" }}
+        springs = {{ seal = {{ on = "arm.angle", friction = 3 }}, brake = {{ on = "wrist.angle", friction = 1 }} }}
+    """)
+    for T in np.linspace(0.5, 1, 12).tolist():
+        times = [f"{T - before!r} s" for before in (1e-3, 1e-4, 1e-5, 1e-6, 1e-7)]
+        motion = lw.sweep(model.with_values({"T": T}), at=times)
+        assert motion["swing.effort"] == pytest.approx(3)
+        assert motion["lock.effort"] == pytest.approx(0, abs=1e-6)

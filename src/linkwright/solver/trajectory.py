@@ -28,6 +28,7 @@ _FIRST_MARKS = np.linspace(0, _INSIDE, 4)  # of each step
 _OFF_BREAK = 1e-11  # of the clock: more than the error with which a break is found, and too little to show
 _BESIDE = 0.01  # of a step: how far from a place the motion is looked at, in case it is at rest there
 _AT_REST = 1e-6  # of the speed beside it: a smaller one is too near rounding to give a direction
+_SPEED_ERROR = 100  # in tolerances, of the greatest speed: what the steps leave of a speed that should be zero
 _ACCELERATING = 1e-4  # at rest, an acceleration that explains this share of the speed beside it gives the direction
 _NO_TRAVEL = 1e-22  # in sizes of the mechanism: a step that moves less has no direction at all
 _WITHIN = np.array(
@@ -225,15 +226,22 @@ class Trajectory:
         (_, velocity, acceleration), (_, velocity_beside, _) = out, beside
         speed, speed_beside = abs(velocity).max(axis=0), abs(velocity_beside).max(axis=0)
         gained = _BESIDE * (high - low) * abs(acceleration).max(axis=0)
-        moving = speed > _AT_REST * speed_beside
+        moving = speed > np.maximum(_AT_REST * speed_beside, self._speed_error)
         from_rest = np.where(gained > _ACCELERATING * speed_beside, inward * acceleration, velocity_beside)
         tangent[:n] = np.where(moving, velocity, from_rest)
+        travels = (np.maximum(speed, speed_beside) * (high - low) > _NO_TRAVEL) & ~self._dwells[step]
         if system.forces.frictions or self.driven_by:
-            self._step_off_rests(tangent[:n], step, s, out, np.where(moving, 0.0, inward))
-        tangent[:n] *= np.maximum(speed, speed_beside) * (high - low) > _NO_TRAVEL
-        tangent[n], tangent[n + 1] = moving, 1.0
-        tangent[: n + 1] *= ~self._dwells[step]
+            faster = np.sign((velocity * acceleration).sum(axis=0)) * _is_near_rest(out)
+            self._step_off_rests(tangent[:n], step, s, np.where(moving, faster, inward) * travels)
+        tangent[:n] *= travels
+        tangent[n], tangent[n + 1] = moving & ~self._dwells[step], 1.0
         tangent /= np.maximum(abs(tangent[:n]).max(axis=0), _LEAST_TANGENT)
+
+    @cached_property
+    def _speed_error(self) -> float:
+        """Where a law comes to rest, a smaller speed may have either sign. A run's own rests are exact."""
+        fastest = abs(self.polynomials[:, :-1, 1]).max(initial=0.0) if self.driven_by else 0.0
+        return float(_SPEED_ERROR * self.tolerance * fastest)
 
     @cached_property
     def _dwells(self) -> Flags:
@@ -246,31 +254,28 @@ class Trajectory:
         found = rates.over(rates.bind(self.stages[0].values), states)
         return np.asarray(~found.reshape(-1, count, 2).any(axis=(0, 2)))
 
-    def _step_off_rests(self, tangent: Floats, step: Integers, s: Floats, here: Floats, ways: Floats) -> None:
+    def _step_off_rests(self, tangent: Floats, step: Integers, s: Floats, ways: Floats) -> None:
         """Very near a pose of rest, take the direction from a little further off.
 
         If that pose is a dead centre, the slider's share of so small a speed is rounding, and has either sign.
-        `ways` is the side to go to where the speed is too small to tell, and zero elsewhere.
+        `ways` is the side to go to, and zero where the direction is good as it is.
         """
-
-        def is_close(found: Floats) -> Flags:
-            return np.asarray(abs(found[1]).max(axis=0) ** 2 < _NEAR_REST * abs(found[2]).max(axis=0))
-
-        rows = np.flatnonzero(is_close(here) | (ways != 0))
-        ways = np.where(ways != 0, ways, np.sign((here[1] * here[2]).sum(axis=0))) * np.diff(self.ends[step])[:, 0]
-        further = s.copy()
+        lengths, system = np.pad(np.diff(self.clocks), 1), self.workspace.system
+        reach = ways * np.max([lengths[step + i] for i in range(3)], axis=0)  # a law's last step may be a sliver
+        rows, clocks = np.flatnonzero(ways), self.polynomials[step, -1, 0] + s
+        other_step, other_s = step.copy(), s.copy()
         for share in 0.25 ** np.arange(10, 0, -1.0):
             if not len(rows):
                 break
+            places = self._located(np.clip(clocks[rows] + share * reach[rows], *self.clocks[[0, -1]]))
             there = np.empty((3, len(tangent), len(rows)))
-            kernel.sample(self.polynomials, step[rows], s[rows] + share * ways[rows], _steady(len(rows)), 0, there)
-            clear = ~is_close(there) & (abs(there[1]).max(axis=0) * share * abs(ways[rows]) > _NEAR_REST)
-            further[rows[clear]] += share * ways[rows[clear]]
+            kernel.sample(self.polynomials, *places, _steady(len(rows)), 0, there)
+            clear = ~_is_near_rest(there) & (abs(there[1]).max(axis=0) * share * abs(reach[rows]) > _NEAR_REST)
+            other_step[rows[clear]], other_s[rows[clear]] = (each[clear] for each in places)
             tangent[:, rows[clear]], rows = there[1][:, clear], rows[~clear]
-        system = self.workspace.system
-        if system.geometry.slips and len(rows := np.flatnonzero(further != s)):
+        if system.geometry.slips and len(rows := np.flatnonzero((other_step != step) | (other_s != s))):
             # At another pose than its own, a direction would give a slip to a part that stands still.
-            old, new = (self._wound(step[rows], places[rows]) for places in (further, s))
+            old, new = self._wound(other_step[rows], other_s[rows]), self._wound(step[rows], s[rows])
             tangent[:, rows] = with_same_slips(system, self.stages[0].values, tangent[:, rows], old, new)
 
     def _wound(self, step: Integers, s: Floats) -> Floats:
@@ -338,6 +343,11 @@ def _breaks(system: System) -> tuple[Expr, ...]:
     """The switches in the joints' constraints, which positions decide."""
     rows = [row.value for row in system.rows if row.kind == "joint"]
     return tuple(node for node in nodes_of(rows, SWITCH) if node.op in ("sign", "piece") and not node.order)
+
+
+def _is_near_rest(motion: Floats) -> Flags:
+    """Whether positions, velocities and accelerations would come to rest within a tiny move."""
+    return np.asarray(abs(motion[1]).max(axis=0) ** 2 < _NEAR_REST * abs(motion[2]).max(axis=0))
 
 
 def _steady(rows: int) -> Floats:
