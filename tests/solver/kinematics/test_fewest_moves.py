@@ -82,3 +82,15 @@ def test_a_chain_bends_at_the_link_that_is_named_and_no_nearer_to_the_ground():
     motion = lw.simulate(model, at=0)
     assert [place(motion, name) for name in "ABC"] == pytest.approx([-1j, -2j, 1 - 2j], abs=1e-9)
     assert motion.assumed[-1]["message"].endswith(": C.")
+
+
+def test_a_sketch_that_has_the_start_values_is_not_moved():
+    """The rod is drawn in the air, where the start puts it. Seating it on the floor first would turn it."""
+    model = lw.Model.from_toml("""
+        points = { A = [0, 0.1], B = [0.6, 0.9] }
+        bodies.rod = { points = ["A", "B"], mass = 2 }
+        joints.tip = { type = "contact", bodies = ["ground", "rod"], through = [0, 0], normal = [0, 1], at = "A" }
+        start."A.y" = 0.1
+    """)
+    start = lw.simulate(model, at=0)
+    assert [start[name][0] for name in ("A.x", "A.y", "B.x", "B.y")] == pytest.approx([0, 0.1, 0.6, 0.9])

@@ -21,6 +21,7 @@ from linkwright.solver.projection import is_closed, project
 from linkwright.solver.workspace import Shelved, Workspace
 from linkwright.system.compile.sparse import generic_vector
 from linkwright.system.switching import gaps
+from linkwright.system.system import System
 
 _SKETCHED_CLEAR = 0.02  # in sizes of the mechanism: a contact sketched further off its plane is meant to be open
 _SKETCHED_ON = 1e-3  # in sizes of the mechanism, or radians: a sketch that is less far beyond a stop is on it, rounded
@@ -94,8 +95,7 @@ def assemble_afresh(model: Model, fewest: bool = True) -> Assembly:
     try:
         held = _close(workspace, state, plan.unwelded, wished, aims)
     except AnalysisError:  # a box cannot stand on all its corners, so leave open the contacts that are sketched clear
-        for gap in system.cached(gaps):
-            workspace.apart[[gap.row, *gap.others]] = not gap.is_stop and sketched[gap.row] > _SKETCHED_CLEAR
+        workspace.apart[:] = _sketched_clear(system, sketched)
         if not workspace.apart.any():
             raise
         state[system.Q] = sketch
@@ -111,8 +111,16 @@ def assemble_afresh(model: Model, fewest: bool = True) -> Assembly:
         if plan.has_contacts:
             kept = _contacts_to_keep(workspace, plan, state, closed, fewest)
             tries += [(closed & ~liftable, [contacts, held & plan.drives]) for contacts in kept]
+        is_sketched = fewest and (abs(sketched - asked)[plan.asked] < TOUCHING).all()
         for rows, wishes in tries:
             try:
+                if is_sketched and rows is not closed:  # the sketch shows it lifted, and seating it first would turn it
+                    state[system.Q], state[system.ANGLES] = sketch, sketched_angles
+                    seated = (liftable & closed & ~_sketched_clear(system, sketched)) | (held & plan.drives)
+                    seated = _close(workspace, state, rows | plan.asked, seated, aims)
+                    slide(workspace, state, sketch, rows | plan.asked | seated, aims)
+                    _refuse_sunk(workspace, plan, state)
+                    break
                 near, had_choice = reach_start(workspace, plan, state, aims, wishes, sketch, rows, fewest)
                 _refuse_sunk(workspace, plan, state)
                 break
@@ -135,6 +143,13 @@ def assemble_afresh(model: Model, fewest: bool = True) -> Assembly:
     assumed = _moved_unnamed(workspace, touching, state) if had_choice else ()
     touching = touching if plan.has_contacts and clear.any() else state
     return Assembly(workspace, state, near, clear, touching, turns, assumed)
+
+
+def _sketched_clear(system: System, sketched: Floats) -> Flags:
+    clear = np.zeros(len(sketched), np.bool_)
+    for gap in system.cached(gaps):
+        clear[[gap.row, *gap.others]] = not gap.is_stop and sketched[gap.row] > _SKETCHED_CLEAR
+    return clear
 
 
 def _contacts_to_keep(workspace: Workspace, plan: Plan, state: Floats, closed: Flags, fewest: bool) -> list[Flags]:
