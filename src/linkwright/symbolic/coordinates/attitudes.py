@@ -26,6 +26,7 @@ class RelativeAttitude(NamedTuple):
     second: str
     angles: int
     turns: Callable[[], list[Turn]]
+    joint: str = ""
 
 
 class Attitudes:
@@ -33,7 +34,8 @@ class Attitudes:
         self.reference, self.unknowns, self.moves = reference, unknowns, moves
         self.mechanism, self.choices = reference.mechanism, Choices()
         self.of = {GROUND: Attitude()}
-        self.followed: set[str] = set()  # the sequences whose turns are in the tree
+        self.followed: set[str] = set()  # the joints whose turns are in the tree
+        self.angles: dict[str, Scalar] = {}  # and the unknown that is each one's angle, if it has one
         self.sequences = {
             name: [
                 Turn.about(IDENTITY[move.axis], x)
@@ -65,6 +67,7 @@ class Attitudes:
             if ways:
                 link = min(ways, key=lambda link: (link.angles, depth.get(link.first, 0) + depth.get(link.second, 0)))
                 parent, name, turns = link.first, link.second, link.turns()
+                self.followed.add(link.joint)
                 if name in self.of:
                     parent, name, turns = name, parent, [turn.reversed() for turn in reversed(turns)]
                 self.of[name], depth[name] = self.of[parent].after(turns), depth[parent] + 1
@@ -82,9 +85,9 @@ class Attitudes:
 
     def _links(self) -> Iterator[RelativeAttitude]:
         for joint in self.reference.joints.values():
-            rotation, link = joint.rotation, partial(RelativeAttitude, joint.first, joint.second)
+            rotation, link = joint.rotation, partial(RelativeAttitude, joint.first, joint.second, joint=joint.name)
             if joint.name in self.moves:
-                yield link(-1, partial(self._sequence, joint))
+                yield link(-1, self.sequences[joint.name].copy)
             elif isinstance(rotation, Aligned):
                 yield link(int(rotation.turns), partial(self._aligned, joint, rotation))
             elif isinstance(rotation, Unturned):
@@ -108,10 +111,6 @@ class Attitudes:
                         first, second, 1, partial(self._two_pins, bodies[first], bodies[second], *ends[:2])
                     )
 
-    def _sequence(self, joint: Joint) -> list[Turn]:
-        self.followed.add(joint.name)
-        return self.sequences[joint.name]
-
     def _alignment(self, own: Vector, onto: Vector) -> Turn:
         return Turn(tuple(map(clean, vec.shortest_rotation(own, onto, self.choices))))
 
@@ -120,8 +119,8 @@ class Attitudes:
         if not aligned.turns:
             return [alignment]
         reading = self.reference.system.joint_equations[joint.name].measures["angle"]
-        angle = self._angle(f"theta_{joint.name}", f"{joint.name}.angle", reading, Standing.JOINT)
-        return [Turn.about(aligned.axis, angle), alignment]
+        self.angles[joint.name] = self._angle(f"theta_{joint.name}", f"{joint.name}.angle", reading, Standing.JOINT)
+        return [Turn.about(aligned.axis, self.angles[joint.name]), alignment]
 
     def _welded(self, joint: Joint) -> list[Turn]:
         drawn, built = (

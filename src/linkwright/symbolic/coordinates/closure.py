@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from linkwright.algebra import expr as ex
 from linkwright.algebra import vectors as vec
-from linkwright.algebra.calculus import dot, rebuild, transform
+from linkwright.algebra.calculus import dot, rebuild, substitute, transform
 from linkwright.algebra.expr import Expr, Scalar
 from linkwright.algebra.vectors import Choices, Vector
 from linkwright.joints.base import Joint
@@ -86,7 +86,16 @@ class Closure:
         amounts = self.placement.moves.get(joint.name, [])
         given = joint.with_moves(tuple(m._replace(amount=x, name=None) for m, x in zip(joint.moves, amounts)))
         equations = given.equations(*self._pair(joint), _Player(self.reference, given))
-        equations.measures |= self.placement.named.get(joint.name, {})
+        # A joint that the tree follows holds exactly. Its rows would be only the rounding of its fixed turns.
+        unknowns = self.placement.named.get(joint.name, {})
+        if joint.name in self.placement.turned_by:
+            equations.angles = ()
+        if joint.name in self.placement.placed_by:
+            equations.lengths = equations.lengths[-1:] if joint.is_threaded else ()
+        if joint.is_threaded:
+            measured = {x: unknowns[name] for name in unknowns if isinstance(x := equations.measures[name], Expr)}
+            equations.lengths = substitute(equations.lengths, measured)
+        equations.measures |= unknowns
         return equations
 
     def _pair(self, joint: Joint) -> tuple[Placed, Placed]:
@@ -114,10 +123,7 @@ class Closure:
         """Everything that must be zero, each with the part that it comes from. Rows that the tree keeps are zero."""
         pins = self.placement.pins
         for name, equations in self.joint_equations.items():
-            # A sequence that the tree follows holds exactly. Its rows would be only the rounding of its fixed turns.
-            lengths = () if name in self.placement.placed_by else equations.lengths
-            angles = () if name in self.placement.turned_by else equations.angles
-            yield from ((name, row) for row in (*lengths, *angles))
+            yield from ((name, row) for row in (*equations.lengths, *equations.angles))
         yield from self.placement.struts.items()
         for name, frame in self.frames.items():
             for point in frame.body.points:

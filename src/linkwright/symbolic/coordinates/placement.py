@@ -40,8 +40,9 @@ class Placement:
             for name, named in self.named.items()
         }
         self._attitudes = Attitudes(reference, self.unknowns, self.moves)
-        self.turned_by = self._attitudes.followed  # the sequences whose turns are in the tree
+        self.turned_by = self._attitudes.followed  # the joints whose turns are in the tree
         self.placed_by: set[str] = set()  # and those whose travels are
+        self.named |= {name: {"angle": angle} for name, angle in self._attitudes.angles.items()}
         self.frames = {GROUND: Placed(reference.bodies[GROUND], Attitude())}
         self.pins = dict(reference.bodies[GROUND].points)  # each point, where the tree first puts it
         self.legs: dict[str, tuple[Leg, ...]] = dict.fromkeys(self.pins, ())  # and the way there, from a fixed point
@@ -103,6 +104,8 @@ class Placement:
     def _travel(self, joint: Joint, line: OnLine) -> list[Leg]:
         reading = self.reference.system.joint_equations[joint.name].measures["travel"]
         travel = self._length(f"s_{joint.name}", f"{joint.name}.travel", reading, Standing.JOINT)
+        self.placed_by.add(joint.name)
+        self.named.setdefault(joint.name, {})["travel"] = travel
         return [Leg(self._attitude(joint.first), vec.scale(travel, line.axis))]
 
     def _cartesian(self, point: str) -> list[Leg]:
