@@ -33,3 +33,41 @@ def test_both_choose_the_same_main_curves():
     *main, speeds = charts(motion, 500)["plots"]
     assert drawn == {name for plot in main for name in plot}
     assert speeds == ["theta4_dot", "coupler.omega"]
+
+
+def panels(figure):
+    names = ([line.get_label() for line in axes.lines if line.get_label() in figure.columns] for axes in figure.axes)
+    return [each for each in names if each]
+
+
+def rotors(count, **sections):
+    pivots = {f"O{i}": [i, 0] for i in range(count)}
+    bodies = {f"r{i}": {"points": [f"O{i}"], "inertia": "1 kg*m^2"} for i in range(count)}
+    return lw.Model(points=pivots, bodies={"ground": {"points": list(pivots)}, **bodies}, **sections)
+
+
+def test_all_efforts_share_a_panel_however_unlike_their_sizes():
+    drives = {f"d{i}": {"on": f"r{i}.angle", "motion": f"{10**i}[rad]*(t/1[s])^3"} for i in range(4)}
+    motion = lw.simulate(rotors(4, drives=drives), duration=1, steps=10)
+    efforts = ["d0.effort", "d1.effort", "d2.effort", "d3.effort"]
+    assert panels(motion.plot())[0] == charts(motion, 500)["plots"][0] == efforts
+
+
+def test_a_cam_shows_its_pressure_angle():
+    (name,) = panels(lw.sweep(example("cam"), steps=24).plot())[-1]
+    assert name.endswith(".pressure_angle")
+
+
+def test_steady_running_shows_the_speed():
+    motor = {"on": "r0.angle", "torque": "10[N*m] - 2[N*m*s/rad]*r0.omega"}
+    model = rotors(1, motors={"m": motor}, loads={"work": {"on": "r0.angle", "effort": "3[N*m]*sin(r0.angle)"}})
+    assert ["r0.omega"] in panels(lw.simulate(model, periodic=True, steps=24).plot())
+
+
+def test_what_a_simulation_holds_is_drawn_in_steps():
+    run = lw.Simulation(rotors(1, parameters={"u": "0 N*m"}, loads={"m": {"on": "r0.angle", "effort": "2*u"}}))
+    for u in (1.0, 3.0):
+        run.step(1.0, u=u)
+    torque, speed = (axes.lines[0].get_path().vertices for axes in run.motion().plot("m.effort", "r0.omega").axes)
+    assert torque == pytest.approx(np.array([[0, 2], [1, 2], [1, 6], [2, 6], [2, 6]]))
+    assert speed[:, 0] == pytest.approx([0, 1, 2])

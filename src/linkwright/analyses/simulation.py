@@ -17,6 +17,7 @@ from linkwright.results.motion import Motion
 from linkwright.solver.dynamics.held import Reader
 from linkwright.solver.dynamics.initial_state import initial_state
 from linkwright.solver.dynamics.stepped import SteppedRun
+from linkwright.solver.output.record import Record
 from linkwright.solver.output.sampling import expression
 
 _SHORTEST = 1e-10  # of the time so far: a shorter step would be lost in the clock's rounding
@@ -142,6 +143,16 @@ class Simulation:
         motion.assumptions += self._run.run.started.assumed
         refuse_unstated_sense(motion)
         return motion
+
+
+def is_held(motion: Motion, name: str) -> bool:
+    """Whether a column reads only states that have no rate, so that it keeps each value until it jumps to the next."""
+    if not isinstance(motion.source, Record):
+        return False
+    workspace = motion.source.workspace
+    states = [expression(workspace, key) for key, state in workspace.mechanism.states.items() if ex.is_zero(state.rate)]
+    held = set(ex.nodes_of(states))
+    return bool(held) and all(x.args or x in held for x in ex.nodes_of([expression(workspace, name)], ex.VARYING))
 
 
 def _with_held(model: Model, name: str) -> Model:

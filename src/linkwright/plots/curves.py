@@ -12,6 +12,7 @@ from matplotlib.ticker import MaxNLocator
 
 from linkwright import dimensions as dim
 from linkwright.analyses.duty import envelopes
+from linkwright.analyses.simulation import is_held
 from linkwright.plots.style import ALARM, COLOURS, GREY, INK, labelled, short
 from linkwright.presentation.series import Series, has_band, row_order
 from linkwright.results.motion import Floats, Motion
@@ -54,6 +55,8 @@ class Curves:
             style = {"marker": "o", "markersize": 3.5, "markevery": marked.tolist()} if marked.any() else {}
             lines += axes.plot(xs, ys, color=COLOURS[i % len(COLOURS)], linestyle=dashes, linewidth=1.6, **style)
             lines[-1].set_label(each.name)
+            if self.direct and is_held(self.motion, each.name):
+                lines[-1].set_drawstyle("steps-post")
             if self.motion.both_ways:
                 self._draw_way_back(axes, each, COLOURS[i % len(COLOURS)])
         names = [short(each.name, 40) + _remark(each) for each in group]

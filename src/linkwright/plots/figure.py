@@ -217,14 +217,14 @@ def numbers_within(name: str, given: Sequence[float], count: int, low: float, hi
 
 def _columns(motion: Motion, columns: Sequence[str], x: str | None) -> tuple[Series | None, list[list[Series]]]:
     """What goes across, if there are rows to go along, and the curves of each panel."""
-    names, across = picked(motion, columns), None
+    plots, across = [picked(motion, columns)], None
     order = row_order(motion)
     if motion.abscissa is not None and len(motion) > 1:
         (across,) = series_of(motion, [motion.abscissa.name if x is None else motion.model.measure(x).text], order)
         if np.isnan(across.values).all():
             raise AnalysisError(f"{across.name} has no value along this motion, so nothing can be drawn against it.")
-        names = names or main_curves(motion, across.name)
-    groups = grouped(series_of(motion, names, order)) if names else []
+        plots = plots if plots[0] else main_curves(motion, across.name)
+    groups = [group for names in plots if names for group in grouped(series_of(motion, names, order))]
     if len(groups) > PANELS:
         raise ModelError(f"These columns have {len(groups)} units, and a figure holds {PANELS} panels at most.")
     return across, groups

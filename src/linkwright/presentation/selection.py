@@ -1,7 +1,7 @@
 """Which columns to show: those that were asked for, or else a few that tell the most."""
 
 import fnmatch
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Hashable, Sequence
 from itertools import chain
 
 import numpy as np
@@ -62,37 +62,47 @@ def largest_at_pins(motion: Motion, names: Sequence[str], of_rows: bool = False)
     return [name for name, _ in largest.values()]
 
 
-def main_curves(motion: Motion, across: str) -> list[str]:
-    """Those of the main plots, without the speeds that only fill a page."""
-    main = set(chain(*select(motion.model, motion.source.names)))
-    return list(chain(*main_plots(motion, across, main)))
+def main_curves(motion: Motion, across: str) -> list[list[str]]:
+    """The main plots, without the speeds that only fill a page."""
+    main = chain(*select(motion.model, motion.source.names), _purposes(motion))
+    return main_plots(motion, across, set(main))
 
 
 def main_plots(motion: Motion, across: str, among: Collection[str]) -> list[list[str]]:
-    """A few plots, each of a few curves in one unit: outputs, efforts, motion and forces, and then speeds."""
+    """A few plots, each of curves in one unit: outputs, efforts, motion and forces, and then speeds."""
     own, efforts, moves, forces = select(motion.model, motion.source.names).brief()
-    outputs = motion.model.mechanism.outputs
+    mechanism, purposes = motion.model.mechanism, _purposes(motion)
+    outputs, driving = mechanism.outputs, [f"{name}.effort" for name in mechanism.geared]
     moves = sorted(moves, key=lambda name: _is_on_circle(motion.model, name))
-    main = [
-        name
-        for name in dict.fromkeys([*outputs, *efforts, *own, *moves])
-        if not name.endswith((".power", ".rotor_power"))
-    ]
+    repeats = ".power", ".rotor_power", *[".rotor_speed"] * bool(motion.period)  # other curves say as much
+    main = [name for name in dict.fromkeys([*outputs, *efforts, *own, *moves, *purposes]) if not name.endswith(repeats)]
     spares = [[name for name in motion if name.endswith(endings)][:CURVES] for endings in _SPEEDS_AND_PLACES]
     names = [name for name in dict.fromkeys(chain(main, forces, *spares)) if name in among]
     curves = _Curves(motion, across, names)
 
-    groups: dict[str | Dimension, list[str]] = {}
+    groups: dict[Hashable, list[str]] = {}
     for name in curves.known(main):
+        role = "driving" if name in driving else "purpose" if name in purposes else ""
         alone = name in outputs or name.endswith((".effort", ".magnitude", ".normal", ".rotor_torque"))
-        groups.setdefault(name if alone else motion.dimension(name), []).append(name)
+        groups.setdefault(name if alone and not role else (role, motion.dimension(name)), []).append(name)
     loaded = curves.take(sorted(curves.known(forces), key=lambda name: -curves.spans[name][1]))
-    plots = [plot for plot in map(curves.take, groups.values()) if plot]
-    moving = [plot for plot in plots if plot[0] in (*outputs, *own, *moves)]
-    plots = plots[: _MAIN_PLOTS - bool(loaded)]
-    if moving and moving[0] not in plots:  # efforts alone would not show what it does
-        plots[-1] = moving[0]
-    return [plot for plot in (*plots, loaded, *map(curves.take, spares)) if plot][:_MAIN_PLOTS]
+    plots = [plot for each in groups.values() if (plot := curves.take(each, whole=each[0] in driving))]
+    needed = [plot for plot in plots if plot[0] in (*driving, *purposes)]
+    moving = [plot for plot in plots if plot[0] in (*outputs, *own, *moves) and plot not in needed]
+    needed += moving[:1]  # efforts alone would not show what it does
+    room = max(0, _MAIN_PLOTS - len(needed) - bool(loaded))
+    needed += [plot for plot in plots if plot not in needed][:room]
+    ranked = [*(plot for plot in plots if plot in needed), loaded, *map(curves.take, spares)]
+    return [plot for plot in ranked if plot][: max(_MAIN_PLOTS, len(needed))]
+
+
+def _purposes(motion: Motion) -> list[str]:
+    """What a design is judged by: the pressure angles of cams, and in steady running the speeds of motors."""
+    mechanism = motion.model.mechanism
+    names = [f"{name}.pressure_angle" for name in mechanism.joints]
+    for motor in mechanism.geared.values() if motion.period else ():
+        names += rates_of(motor.on.text, motion.model)[:1]
+    return [name for name in names if name in motion.columns]
 
 
 def _is_on_circle(model: Model, name: str) -> bool:
@@ -118,14 +128,14 @@ class _Curves:
     def known(self, names: list[str]) -> list[str]:
         return [name for name in names if name in self.spans]
 
-    def take(self, names: list[str]) -> list[str]:
-        """Those that vary, are new, and can share one plot."""
+    def take(self, names: list[str], whole: bool = False) -> list[str]:
+        """Those that vary, are new, and can share one plot. With `whole`, they bring the others with them."""
         chosen: list[str] = []
         for name in self.known(names):
             if len(chosen) < _MAIN_CURVES and self._fit([*chosen, name]) and self._is_telling(name):
                 chosen.append(name)
                 self.shown.setdefault(self.dimension(name), []).append(self.values[name])
-        return chosen
+        return names[:CURVES] if whole and chosen else chosen
 
     def _fit(self, names: list[str]) -> bool:
         spans = np.array([self.spans[name] for name in names])
