@@ -102,8 +102,10 @@ def test_sizes_are_told_as_they_were_typed(folder):
 @pytest.mark.parametrize(("unit", "millimetres"), [("mm", 1), ("cm", 10), ("in", 25.4)])
 def test_a_laser_gets_hairlines_and_cuts_each_outline_last(folder, unit, millimetres):
     export(example("jansen"), "parts.svg", parts=True, unit=unit)
-    labels, *parts = ElementTree.parse("parts.svg").getroot().findall(f"{SVG}g")
+    root = ElementTree.parse("parts.svg").getroot()
+    labels, *parts = root.findall(f"{SVG}g")
     assert labels.get("class") == "label" and len(parts) == 12
+    assert "stroke-width" in root.findtext(f"{SVG}style").partition("@media screen")[2]  # wider, but only to look at
     for part in parts:
         assert 0 < float(part.get("stroke-width")) * millimetres <= 0.0254
         assert [mark.tag.removeprefix(SVG) for mark in part][1:] == ["circle", "circle", "path"]

@@ -115,3 +115,16 @@ def test_the_default_motion_suits_the_model(name, kind):
 def test_the_default_duration_is_a_few_swings(stiffness):
     motion = default_motion(lw.example("oscillator", k=f"{stiffness} N/m"), steps=10).motion
     assert 1.5 < motion["t"][-1] / (math.tau * math.sqrt(2 / stiffness)) < 10
+
+
+@pytest.mark.parametrize(("stiffness", "coils"), [({}, 0), ({"stiffness": "1 N*m/rad", "free": "0 deg"}, 1)])
+def test_a_robots_joint_shows_its_spring_but_not_its_damping_or_its_limits(stiffness, coils):
+    model = lw.Model(
+        points={"O": [0, 0, 0], "A": [1, 0, 1]},
+        bodies={"ground": {"points": ["O"]}, "arm": {"points": ["O", "A"]}},
+        joints={"waist": {"type": "revolute", "bodies": ["ground", "arm"], "at": "O", "axis": [0, 0, 1]}},
+        springs={"drag": {"on": "waist.angle", "damping": "1 N*m*s/rad", **stiffness}},
+        stops={"limit": {"on": "waist.angle", "min": "-1 rad", "max": "1 rad"}},
+    )
+    shown = scene.of_model(model)
+    assert (len(of_kind(shown, shapes.Turn)), of_kind(shown, shapes.Plane)) == (coils, [])

@@ -17,7 +17,7 @@ class Cord(Glyph):
 
 @frozen_dataclass()
 class Strut(Glyph):
-    """A coil, a damper or both. On an angle it is a spiral."""
+    """A coil, a damper or both. On an angle the coil is a spiral, and the damper is not drawn."""
 
     on: Measure
     coil: bool

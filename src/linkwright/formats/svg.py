@@ -11,6 +11,11 @@ from linkwright.kernel.layout import Floats
 
 UNITS = ("mm", "cm", "in")  # SVG has no others
 HAIRLINE = 2.5e-5  # m. A laser's driver cuts a line of up to a thousandth of an inch, and engraves a wider one
+# A hairline is too faint to see. Only a browser reads this rule, and it does not print it.
+_ON_SCREEN = (
+    "@supports (vector-effect: non-scaling-stroke) { @media screen { "
+    ":root path, :root circle { vector-effect: non-scaling-stroke; stroke-width: 1.5px } } }"
+)
 _COLOURS = ("#2b6cb0", "#dd6b20", "#2f855a", "#b83280", "#6b46c1", "#0987a0")
 
 
@@ -24,6 +29,8 @@ def to_svg(sheet: Sheet, for_cutting: bool) -> str:
     root.set("height", spelled(height) + sheet.unit)
     root.set("viewBox", spelled([*np.round([low[0] - margin, -high[1] - margin], 6), width, height]))
     add(root, "title").text = spelled(sheet.title)
+    if for_cutting:
+        add(root, "style").text = _ON_SCREEN
     colours = cycle(_COLOURS)
     for layer in sheet.layers:
         look: dict[str, object] = {"fill": "none", "stroke": next(colours), "stroke_width": round(pen, 9)}

@@ -32,6 +32,7 @@ _ARROW = 0.25  # a load's length at its peak, beside the mechanism's size
 _NO_LOAD = 1e-6  # of a load's usual size: a smaller one has no direction worth an arrow
 _ROUND_LENGTH = 1 + 1e-9  # so that rounding does not pass over a round length that just fits
 _END_ON = 1e-9  # a link that is shorter in the picture is seen end on, and points nowhere
+_ON_POINT, _CROWDED = 0.8, 1.5  # of the way from a point to its name: what lies on the point, and what is in its way
 _INKED = 0.9, 0.6  # of a name's box, across and up: what its letters fill
 
 
@@ -100,6 +101,7 @@ class Drawing:
             self.high = np.where(far, np.minimum(self.high, near.max(axis=0) + 1.5 * scene.size / length), self.high)
         if isinstance(self.painter, Spatial):
             self._draw_triad(self.painter.camera)
+        self.reach = max(3.8 * self.u, 0.03 * (self.high - self.low).max())  # from a point to its name
         margin = 0.04 * (self.high - self.low).max() + 2 * self.u
         axes.dataLim.set_points(np.array([self.low - margin, self.high + margin]))
         axes.margins(0)
@@ -161,11 +163,12 @@ class Drawing:
         here, scene = self.places[point][row], self.scene
         others = [other for body in self.owners[point] if body != GROUND for other in self.bodies[body].points]
         arms = [self.places[other][row] - here for other in others]
-        arms += [
-            self._ends(load, row)[0] - here
-            for load in scene.loads
-            if np.allclose(load.at[row], scene.points[point][row])
-        ]
+        for load in scene.loads:
+            tail, head = self._ends(load, row) - here
+            if np.allclose(load.at[row], scene.points[point][row]):
+                arms.append(tail)
+            elif np.linalg.norm(tail) < _CROWDED * self.reach:
+                arms += [tail, head]
         for shape in self._fittings[point]:
             turned = scene.frames[shape.frame].axes[row]
             ways = [shape.down] * 2 if isinstance(shape, Support) else [shape.axis, -shape.axis]
@@ -178,7 +181,6 @@ class Drawing:
     def show(self, row: int) -> list[Artist]:
         """Pose it. Returns all that moves, from back to front."""
         moving = list(self.painter.show(row))
-        reach = max(3.8 * self.u, 0.03 * (self.high - self.low).max())
         for load, arrow, label in self.arrows:
             tail, head = self._ends(load, row)
             for artist in (arrow, label):
@@ -188,8 +190,12 @@ class Drawing:
                 arrow.set_positions(tail, head)
                 arrow.set_connectionstyle("arc3", rad=0.6 * np.sign(load.vector[row, 2]) * curls)
                 side = 1.6 if curls else 0.7 if tail[1] >= head[1] - self.u else -0.7
-                label.set_position(tuple(((tail + head) / 2 if curls else tail) + np.array([0, side * reach])))
+                place = ((tail + head) / 2 if curls else tail) + np.array([0, side * self.reach])
+                gap = min((math.dist(place, self.places[point][row]) for point in self.labels), default=math.inf)
+                aside = gap < _ON_POINT * self.reach and not self.scene.spatial  # or it would seem to name that point
+                place = (tail + head) / 2 + self.u * np.array([1, 1]) if aside else place
+                label.set(position=tuple(place), ha="left" if aside else "center")
             moving += [arrow, label]
         for point, label in self.labels.items():
-            label.set_position(tuple(self.places[point][row] + reach * self._clear_side(point, row)))
+            label.set_position(tuple(self.places[point][row] + self.reach * self._clear_side(point, row)))
         return [*moving, *self.labels.values()]

@@ -54,7 +54,7 @@ def effort_shapes(posed: PosedMechanism, anchors: dict[str, list[Floats]]) -> It
         quantity = _quantity(posed, glyph.on)
         if pivot := _pivot(posed, quantity):
             is_held = quantity.kind == "joint" or any(GROUND in posed.owners[point] for point in posed.local[pivot[0]])
-            if is_held and not isinstance(glyph, Cord):
+            if is_held and (isinstance(glyph, Actuator) or (isinstance(glyph, Strut) and glyph.coil)):
                 yield Turn(pivot[0], element.name, *pivot[1:], "spring" if isinstance(glyph, Strut) else "motor")
         elif pair := _pair(quantity, None if isinstance(glyph, Actuator) else glyph.on):
             a, b = (posed.points[point] for point in pair)
@@ -121,11 +121,11 @@ def _jambs(posed: PosedMechanism, name: str, walls: Walls, quantity: Quantity) -
     body, at, axis = pivot
     places, poses = posed.local[body], posed.frames[body]
     if quantity.kind == "joint":
-        is_grounded = posed.mechanism.joints[quantity.owner[0]].first == GROUND
+        is_seen = not posed.spatial and posed.mechanism.joints[quantity.owner[0]].first == GROUND
     else:
-        is_grounded = any(GROUND in posed.owners[point] for point in places)
-    if not is_grounded:
-        return
+        is_seen = any(GROUND in posed.owners[point] for point in places)
+    if not is_seen:
+        return  # in space, a joint's limits are inside it, as a robot's are
     if walls.low is not None and walls.high is not None and posed.number(walls.high - walls.low) > 2 * np.pi:
         return  # in more than a turn, it would pass through both walls
     tip = max(places.values(), key=lambda place: float(np.linalg.norm(np.cross(axis, place - at))))
