@@ -62,6 +62,7 @@ FOUR_BAR = [
     ('length = "a"', 'length = "a + 1[s]"', ["a time, but a length"]),
     ('length = "a"', 'length = "a*sin(a)"', ["a length, but an angle"]),
     ('length = "a"', 'length = "a*ln(3)"', ["Did you mean 'log'?"]),
+    ('length = "a"', 'length = "a*clip(3, 1, 2)"', ["write min(max(x, a), b)"]),
     ('length = "a"', 'length = "a*sqrt(1,5)"', ["not a comma"]),
     ('length = "a"', "length = \"__import__('os').getcwd()\"", ["bodies.crank.length"]),
     ('length = "a"', 'length = "a", mass = 2', ["bodies.crank.mass", "length_unit is mm", '"2 kg"']),

@@ -19,7 +19,7 @@ from linkwright.dimensions import Dimension
 from linkwright.errors import ModelError, suggest
 from linkwright.model.model import Model
 from linkwright.model.values import parser, terms
-from linkwright.model.values.scope import OF_MOTION, under
+from linkwright.model.values.scope import OF_MOTION, under, unknown_function
 from linkwright.model.values.terms import Term
 from linkwright.solver.workspace import system_of
 from linkwright.system.compile.function import Constants
@@ -139,7 +139,7 @@ class Measures:
     def function(self, name: str, args: list[Term]) -> Term:
         known = [*REDUCTIONS, *terms.ARITY, *self._scope.tables, *OF_MOTION]
         if name not in known:
-            raise ModelError(f"unknown function '{name}'. {suggest(name, known)}")
+            raise unknown_function(name, known)
         if name not in REDUCTIONS or (name in ("max", "min") and len(args) > 1):
             return self._scope.function(name, args)
         if len(args) != 1 + (name in _WITH_A_VALUE):

@@ -45,7 +45,10 @@ def friction_assumed(mechanism: Mechanism) -> Iterator[Assumption]:
     for element, signs in reversing.items():
         if signs and mechanism.drives and not is_alone:
             former = Reading("as friction", (Edit(True, (element.section, element.name, "friction")),), ("0.2.0",))
-            said = f"{element.name} counts as a load, and not as a loss, since it has no friction = true."
+            said = (
+                f"The work against {element.name} is taken as useful work, so it does not lower the efficiency. "
+                f"If {element.name} is friction, add friction = true to it."
+            )
             yield Assumption("friction", element.key, said, former=former)
 
 

@@ -156,8 +156,7 @@ class Scope:
         if name in terms.ARITY and not is_table:
             return terms.apply(name, args, self.units)
         if name not in (*self.tables, *OF_MOTION, "once"):
-            known = [*terms.ARITY, *self.tables, "distance", "clearance", *OF_MOTION, "once"]
-            raise ModelError(f"unknown function '{name}'. {suggest('log' if name == 'ln' else name, known)}")
+            raise unknown_function(name, [*terms.ARITY, *self.tables, "distance", "clearance", *OF_MOTION, "once"])
         if len(args) != (wanted := 2 if name == "rate" else 1):
             raise ModelError(f"{name} takes {wanted} value(s), not {len(args)}")
         if name in self.tables:
@@ -305,3 +304,10 @@ def _check_use(value: Scalar, order: int | None) -> None:
         )
     if order is not None and ex.order_of(value) > order:
         raise ModelError(f"only {'positions and velocities' if order else 'positions'} and time can be used here")
+
+
+def unknown_function(name: str, known: list[str]) -> ModelError:
+    hint = suggest("log" if name == "ln" else name, known)
+    if name.lower() in ("clip", "clamp", "sat", "saturate", "limit"):
+        hint = "To keep x between a and b, write min(max(x, a), b)."
+    return ModelError(f"unknown function '{name}'. {hint}")
