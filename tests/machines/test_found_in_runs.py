@@ -376,3 +376,21 @@ def test_a_limit_position_is_not_put_down_to_friction():
     """)
     with pytest.raises(lw.AnalysisError, match=r"t = 1 s, .* (limit position|without moving any mass)"):
         lw.simulate(model, duration=2)
+
+
+@pytest.mark.parametrize("load", ['at = "P", force = [0, 1]', 'body = "pinion", torque = 1'])
+@pytest.mark.parametrize("stop", ["", 'stops.end = { on = "P.y", min = 0 }'])
+def test_teeth_whose_load_is_open_leave_their_radial_force_open(load, stop):
+    """Two brakes share the load. The slopes were taken where the teeth had none, at the kink of that force."""
+    model = lw.Model.from_toml(f"""
+        points = {{ O = [0, 0], P = [1, 0] }}
+        bodies = {{ ground.points = ["O"], pinion.points = ["O"], rack = {{ points = ["P"], mass = 1 }} }}
+        joints.rail = {{ type = "prismatic", bodies = ["ground", "rack"], through = [1, 0], axis = [0, 1], at = "P" }}
+        joints.mesh = {{ type = "rack", bodies = ["rack", "pinion"], at = "O", normal = [-1, 0], radius = 1 }}
+        loads.push = {{ {load} }}
+        loads.brake = {{ on = "pinion.angle", friction = 20 }}
+        loads.clamp = {{ on = "P.y", friction = 20 }}
+        {stop}
+    """)
+    run = lw.simulate(model, duration=1, steps=1)
+    assert np.isnan([run["mesh.f"], run["rail.fx"]]).all()

@@ -63,6 +63,11 @@ class System:
         return self.mechanism.spatial
 
     @property
+    def forces_follow_loads(self) -> bool:
+        """Whether a joint has a force that grows with its load either way, as a gear's radial force does."""
+        return any(equations.forces for equations in self.joint_equations.values())
+
+    @property
     def size(self) -> float:
         return self.geometry.coordinates.size
 

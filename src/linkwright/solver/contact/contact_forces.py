@@ -7,7 +7,7 @@ import numpy as np
 from linkwright.algebra.calculus import dot
 from linkwright.kernel.layout import Flags, Floats
 from linkwright.solver.contact.complementarity import Problem, Solution, solve
-from linkwright.solver.contact.contact_problem import Contacts, Responses, forces_follow_loads
+from linkwright.solver.contact.contact_problem import Contacts, Responses
 from linkwright.solver.singular.bridge import INNER, across
 from linkwright.solver.stepper import Stepper
 from linkwright.system.compile.flows import MotionProgram
@@ -154,7 +154,7 @@ class ContactForces:
             state += responses.changes @ (solution.forces - forces)
             if self.first_row > n:  # there are readings
                 state[system.MULTIPLIERS][workspace.m :] -= self.function.at(self.tape, state)[n : self.first_row]
-            if forces_follow_loads(system):  # such a force may go straight to the ground, and show only in the bounds
+            if system.forces_follow_loads:  # such a force may go straight to the ground, and show only in the bounds
                 change = abs(solution.forces - forces).max(initial=0.0)
             start, forces = solution.forces, solution.forces.copy()
             balance = Balance(responses, problem, solution, state)

@@ -56,11 +56,6 @@ def growth(function: Function, values: Values, state: Floats, changes: Floats) -
     return found[:, 0], (found[:, 1:] - found[:, :1]) / _LARGE
 
 
-def forces_follow_loads(system: System) -> bool:
-    """Whether a joint has a force that grows with its load either way, as a gear's radial force does."""
-    return any(equations.forces for equations in system.joint_equations.values())
-
-
 def no_consistent_contact(system: System, gap: Gap) -> str:
     if any(system.rows[i].order for i in gap.others):
         held, advice = "gripping", 'Let it slip, as a "contact" with less friction'

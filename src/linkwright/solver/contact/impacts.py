@@ -9,13 +9,7 @@ import numpy as np
 from linkwright.errors import AnalysisError
 from linkwright.kernel.layout import Flags, Floats
 from linkwright.solver.contact.complementarity import Problem, Solution, slipping, solve
-from linkwright.solver.contact.contact_problem import (
-    Contacts,
-    Responses,
-    forces_follow_loads,
-    growth,
-    no_consistent_contact,
-)
+from linkwright.solver.contact.contact_problem import Contacts, Responses, growth, no_consistent_contact
 from linkwright.solver.contact.load_sharing import no_matter, open_share, spread
 from linkwright.solver.velocities import massless_motion
 from linkwright.solver.workspace import Workspace
@@ -94,7 +88,7 @@ def _strike(responses: Responses, state: Floats, free: Floats) -> _Impulses | No
             return None
         forces = solution.forces
         jump = following + responses.changes @ forces
-        if not forces_follow_loads(system) or abs(jump - last).max() <= _SETTLED * abs(jump).max():
+        if not system.forces_follow_loads or abs(jump - last).max() <= _SETTLED * abs(jump).max():
             return _Impulses(problem, solution, jump)
         unbalanced = growth(workspace.compiled(system.equations[:n]), workspace.values, state, jump[:, None])[1][:, 0]
         correction = responses.factors.solve(np.append(unbalanced, np.zeros(workspace.m)))

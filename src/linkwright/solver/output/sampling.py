@@ -1,7 +1,7 @@
 """Values of columns at places on a trajectory. What the model does not determine, or does not bound, is NaN."""
 
 from collections.abc import Iterator, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TypeAlias
 
 import numpy as np
@@ -26,6 +26,7 @@ from linkwright.system.system import LAST_PIVOT, System
 Key: TypeAlias = str | Scalar  # a column: its name, or an expression that the system has resolved
 _ALL = slice(None)
 _DUST = 1e-60  # what rounding leaves of speeds and forces at rest; its square may underflow
+_OFF_KINK = 1e-6  # of the largest force: clear of rounding, and too little to turn any other force round
 _JITTERS = 16  # enough that they do not all round alike
 _IN_STEP = 1e-4  # radians: how far the slips of feet may be from those with which a share changes nothing
 _AROUND = np.cos(np.pi * (np.arange(12) + 0.5) / 12)  # Chebyshev's points, none of them at the middle
@@ -158,13 +159,17 @@ class Sample:
             found, left = solve_forces(program, tape, active, states, tolerances, units)
             if program.nonlinear and trajectory.is_free:
                 program.mend_false_roots(tape, active, states, found[MULTIPLIERS])
+            # Sliding feet can share a load only while their slips are in step, which is less exact than a pose.
+            pivots = np.array([_IN_STEP, SAFE_PIVOT]) if spare else tolerances[:2]
+            stress_at = partial(program.self_stress, tape, stage.active, states, pivots, units)
+            solution, stress = found
             if spare:  # the stepper's share is in balance, but says nothing where the others were not found
-                # Sliding feet can share a load only while their slips are in step, which is less exact than a pose.
-                looser = np.array([_IN_STEP, SAFE_PIVOT, 1])
-                stress = solve_forces(program, tape, stage.active, states, looser, units)[0][SELF_STRESS]
-                found[SELF_STRESS] = stress
+                stress[:] = stress_at(solution)
                 is_known = stress[spare].any(axis=0) | system.mask("stick", "sign")[spare].all()  # from the motion
                 left[UNBALANCED] = np.where(is_known & np.isfinite(left[UNBALANCED]), 0.0, np.inf)
+            if system.forces_follow_loads and stress.any():  # teeth that were given no load hide their radial force
+                beside = stress_at(solution + _OFF_KINK * (abs(solution).max(axis=0) + _DUST) * units[:, None] * stress)
+                np.copyto(stress, beside, where=beside.any(axis=0))
             forces[:, :, part], misfit[:, part] = found, left
             self._units.append((part, units))
         self.states[system.MULTIPLIERS] = forces[MULTIPLIERS]

@@ -10,7 +10,7 @@ from linkwright.algebra.expr import Expr, Scalar
 from linkwright.kernel.lanes import LANES, lanes_for
 from linkwright.kernel.lanes.samples import SLOTS, balance_rows
 from linkwright.kernel.layout import Flags, Floats, Indices2D, Integers, Matrix, Tape
-from linkwright.kernel.rows import GENERIC, MULTIPLIERS, UNITS, balance
+from linkwright.kernel.rows import GENERIC, MULTIPLIERS, SELF_STRESS, UNITS, balance
 from linkwright.precision import DEPENDENT
 from linkwright.system.compile.elimination import EliminationPlan
 from linkwright.system.compile.sparse import Pattern, generic_vector, with_more_room
@@ -116,6 +116,16 @@ class Balance:
             slopes = np.nan_to_num(abs(self.function.over(tape, some)[self.pattern.shape[0] :]), posinf=0.0)
             np.maximum.at(largest, self.pattern.columns[self.pattern.by_column], slopes.max(axis=1, initial=0.0))
         return 1 / np.where(active & self._signs & (largest > LEAST_PIVOT), largest, 1.0)
+
+    def self_stress(
+        self, tape: Tape, active: Flags, states: Floats, pivots: Floats, units: Floats, multipliers: Floats
+    ) -> Floats:
+        """That of the equations' slopes at some multipliers. `pivots` are the least one and the safe one."""
+        A = self.pattern.matrix()
+        A.row_on[:], A.column_on[:] = True, active
+        found = balanced(tape, self.reads, A, states, np.append(pivots, 1), units, np.nan_to_num(multipliers))[0]
+        stress: Floats = found[SELF_STRESS]
+        return stress
 
     @np.errstate(all="ignore")
     def mend_false_roots(self, tape: Tape, active: Flags, states: Floats, multipliers: Floats) -> None:
