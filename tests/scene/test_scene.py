@@ -128,3 +128,12 @@ def test_a_robots_joint_shows_its_spring_but_not_its_damping_or_its_limits(stiff
     )
     shown = scene.of_model(model)
     assert (len(of_kind(shown, shapes.Turn)), of_kind(shown, shapes.Plane)) == (coils, [])
+
+
+def test_a_weld_at_a_shared_point_is_no_pin():
+    model = lw.Model(
+        points={"O": [0, 0], "W": [1, 0], "T": [1, 1]},
+        bodies={"ground": {"points": ["O"]}, "bar": {"points": ["O", "W"]}, "bracket": {"points": ["W", "T"]}},
+        joints={"weld": {"type": "fixed", "bodies": ["bar", "bracket"]}},
+    )
+    assert [dot.name for dot in of_kind(scene.of_model(model), shapes.Dot) if dot.kind == "pin"] == ["O"]

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from linkwright.joints.glyphs import Axle, Tip
+from linkwright.joints.motions import Unturned
 from linkwright.model.parts import GROUND
 from linkwright.scene.posed import PosedMechanism
 from linkwright.scene.poses import X, Y, Z, across, unit
@@ -134,6 +135,7 @@ def point_shapes(posed: PosedMechanism, anchors: dict[str, list[Floats]]) -> Ite
     posts = {joint.first_point for joint in posed.joints if posed.spatial}
     loose = {joint.at for joint in posed.joints if joint.play and joint.play.is_open and joint.play.key == "clearance"}
     rated = {joint.at for joint in posed.joints if joint.bearing}
+    welds = [point for joint in posed.joints if isinstance(joint.rotation, Unturned) for point in joint.pins]
     for point, owners in posed.holders.items():
         body = GROUND if GROUND in owners else owners[-1]
         at, joins = posed.local[body][point], len(owners) > 1 or point in anchors
@@ -142,7 +144,8 @@ def point_shapes(posed: PosedMechanism, anchors: dict[str, list[Floats]]) -> Ite
         if point in posed.mechanism.masses:
             yield Dot(body, point, at, "particle")
         if not (posed.spatial and point in hinged):
-            yield Dot(body, point, at, "pin" if joins else "mark", point in loose, point in rated)
+            turns = len(owners) > 1 + welds.count(point) or point in anchors
+            yield Dot(body, point, at, "pin" if turns else "mark", point in loose, point in rated)
     for name, frame in posed.mechanism.frames.items():
         yield Triad(frame.body, name, posed.vector(frame.origin), np.array(list(map(posed.vector, frame.axes))))
 
