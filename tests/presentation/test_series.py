@@ -71,3 +71,18 @@ def test_what_a_simulation_holds_is_drawn_in_steps():
     torque, speed = (axes.lines[0].get_path().vertices for axes in run.motion().plot("m.effort", "r0.omega").axes)
     assert torque == pytest.approx(np.array([[0, 2], [1, 2], [1, 6], [2, 6], [2, 6]]))
     assert speed[:, 0] == pytest.approx([0, 1, 2])
+
+
+@pytest.mark.parametrize("both_ways", [False, True])
+def test_a_curve_reaches_a_peak_that_lies_between_its_rows(both_ways):
+    pulse = {"on": "r0.angle", "effort": "-5[N*m] - 100[N*m]*exp(-((r0.angle - 123.4[deg])/0.2[deg])^2)"}
+    model = rotors(1, loads={"pulse": pulse}, drives={"m": {"on": "r0.angle", "range": ["0 deg", "360 deg"]}})
+    figure = lw.sweep(model, steps=36, both_ways=both_ways).plot(mechanism=False)
+    angles, efforts = np.vstack([line.get_xydata() for line in figure.axes[0].lines]).T
+    assert (angles[efforts.argmax()], efforts.max()) == pytest.approx((123.4, 105))
+    assert figure.axes[0].get_ylim()[1] > 105 and (np.diff(figure.axes[0].lines[0].get_xdata()) >= 0).all()
+
+
+def test_a_run_of_a_rotor_shows_its_speed_and_a_brief_pulse():
+    model = rotors(1, loads={"kick": {"on": "r0.angle", "effort": "1[N*m]*exp(-((t - 0.5[s])/2[ms])^2)"}})
+    assert {"kick.effort", "r0.omega"} <= set(lw.simulate(model, duration=1, steps=100).plot().columns)

@@ -164,9 +164,13 @@ def draw_bars(groups: Sequence[Sequence[Series]], panels: Sequence[Axes]) -> Non
 
 
 def _broken(x: Series, y: Series, rows: slice) -> tuple[Floats, Floats]:
-    """Some rows of the two, as a line that crosses no pole."""
-    places = np.flatnonzero(np.logical_or(x.breaks, y.breaks)[rows]) + 1
-    return np.insert(x.values[rows], places, np.nan), np.insert(y.values[rows], places, np.nan)
+    """Some rows of the two, as a line that crosses no pole, and reaches its peaks."""
+    every = np.arange(len(x.values))
+    added = [*y.peaks, *((row + 0.5, np.nan) for row in np.flatnonzero(np.logical_or(x.breaks, y.breaks)))]
+    places, values = np.reshape([each for each in added if every[rows][0] <= each[0] <= every[rows][-1]], (-1, 2)).T
+    before = np.maximum(np.ceil(places).astype(int) - every[rows][0], 1)
+    xs = np.where(np.isnan(values), np.nan, np.interp(places, every, x.values))
+    return np.insert(x.values[rows], before, xs), np.insert(y.values[rows], before, values)
 
 
 def _limits(group: Sequence[Series]) -> tuple[float, float] | None:
@@ -174,6 +178,7 @@ def _limits(group: Sequence[Series]) -> tuple[float, float] | None:
     ends: list[float] = []
     for each in group:
         if len(known := each.values[np.isfinite(each.values)]):
+            known = np.append(known, [value for _, value in each.peaks])
             low, high = np.quantile(known, [0.06, 0.94]) if each.unbounded else (known.min(), known.max())
             ends += [max(known.min(), low - 0.5 * (high - low)), min(known.max(), high + 0.5 * (high - low))]
     if not ends:

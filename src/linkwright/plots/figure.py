@@ -26,7 +26,7 @@ from linkwright.plots.spatial import VIEW
 from linkwright.plots.style import GREY, RC, short
 from linkwright.plots.vectors import fields_of
 from linkwright.presentation.selection import main_curves, picked
-from linkwright.presentation.series import Series, row_order, series_of
+from linkwright.presentation.series import Series, row_order, series_of, with_peaks
 from linkwright.presentation.series import along as places
 from linkwright.presentation.text import with_held
 from linkwright.results.motion import Motion
@@ -227,7 +227,7 @@ def _columns(motion: Motion, columns: Sequence[str], x: str | None) -> tuple[Ser
     groups = [group for names in plots if names for group in grouped(series_of(motion, names, order))]
     if len(groups) > PANELS:
         raise ModelError(f"These columns have {len(groups)} units, and a figure holds {PANELS} panels at most.")
-    return across, groups
+    return across, groups if across is None else [with_peaks(motion, group, order) for group in groups]
 
 
 def _new_figure(inches: list[float], dpi: float, windowed: bool) -> Picture:

@@ -63,8 +63,9 @@ def largest_at_pins(motion: Motion, names: Sequence[str], of_rows: bool = False)
 
 
 def main_curves(motion: Motion, across: str) -> list[list[str]]:
-    """The main plots, without the speeds that only fill a page."""
-    main = chain(*select(motion.model, motion.source.names), _purposes(motion))
+    """The main plots. Speeds and loads would only fill the page of a sweep, but they explain a run."""
+    spares = [] if motion.kind == "sweep" else _spares(motion)[:2]
+    main = chain(*select(motion.model, motion.source.names), _purposes(motion), *spares)
     return main_plots(motion, across, set(main))
 
 
@@ -76,7 +77,7 @@ def main_plots(motion: Motion, across: str, among: Collection[str]) -> list[list
     moves = sorted(moves, key=lambda name: _is_on_circle(motion.model, name))
     repeats = ".power", ".rotor_power", *[".rotor_speed"] * bool(motion.period)  # other curves say as much
     main = [name for name in dict.fromkeys([*outputs, *efforts, *own, *moves, *purposes]) if not name.endswith(repeats)]
-    spares = [[name for name in motion if name.endswith(endings)][:CURVES] for endings in _SPEEDS_AND_PLACES]
+    spares = _spares(motion)
     names = [name for name in dict.fromkeys(chain(main, forces, *spares)) if name in among]
     curves = _Curves(motion, across, names)
 
@@ -94,6 +95,13 @@ def main_plots(motion: Motion, across: str, among: Collection[str]) -> list[list
     needed += [plot for plot in plots if plot not in needed][:room]
     ranked = [*(plot for plot in plots if plot in needed), loaded, *map(curves.take, spares)]
     return [plot for plot in ranked if plot][: max(_MAIN_PLOTS, len(needed))]
+
+
+def _spares(motion: Motion) -> list[list[str]]:
+    """What may fill the plots that are left: speeds, loads, velocities and places."""
+    speeds, *others = ([name for name in motion if name.endswith(endings)] for endings in _SPEEDS_AND_PLACES)
+    loads = [f"{name}.{size}" for name in motion.model.mechanism.loads for size in ("effort", "f", "mz")]
+    return [names[:CURVES] for names in (speeds, [name for name in loads if name in motion.columns], *others)]
 
 
 def _purposes(motion: Motion) -> list[str]:
@@ -120,6 +128,9 @@ class _Curves:
         self.values = dict(zip(names, quiet(motion, names)))
         finite = {name: values[np.isfinite(values)] for name, values in self.values.items()}
         self.spans = {name: np.quantile(values, _BULK) for name, values in finite.items() if len(values)}
+        for name, span in self.spans.items():
+            if np.ptp(span) <= _CONSTANT * np.ptp(finite[name]):  # a brief pulse on a level line
+                span[:] = finite[name].min(), finite[name].max()
         self.largest: dict[Dimension, float] = {}
         for name, span in self.spans.items():
             self.largest[self.dimension(name)] = max(self.largest.get(self.dimension(name), 0.0), abs(span).max())
@@ -129,13 +140,13 @@ class _Curves:
         return [name for name in names if name in self.spans]
 
     def take(self, names: list[str], whole: bool = False) -> list[str]:
-        """Those that vary, are new, and can share one plot. With `whole`, they bring the others with them."""
+        """Those that vary, are new, and can share one plot. With `whole`, all of them, even if constant."""
         chosen: list[str] = []
         for name in self.known(names):
             if len(chosen) < _MAIN_CURVES and self._fit([*chosen, name]) and self._is_telling(name):
                 chosen.append(name)
                 self.shown.setdefault(self.dimension(name), []).append(self.values[name])
-        return names[:CURVES] if whole and chosen else chosen
+        return names[:CURVES] if whole else chosen
 
     def _fit(self, names: list[str]) -> bool:
         spans = np.array([self.spans[name] for name in names])

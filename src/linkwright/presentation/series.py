@@ -12,6 +12,7 @@ from linkwright.results.motion import Floats, Motion, Statistics
 
 NOISE_MARGIN = 10  # a column's rounding is only estimated, so up to this many times it is still taken for zero
 _ZERO_PLACE = 1e-12  # of the largest value of the drive or the time: the error of an end that was found as a root
+_SHOWS_PEAK = 1e-3  # of a curve's range, which is under a pixel: a row that is nearer to a peak shows it
 _SPIKE = 4  # times the median size: a built-in column that never reaches this is not searched for a pole
 _ON_POLE = 1e6  # times both neighbours: such a row is on the pole but for rounding, and has no value
 _STEEPENING = 1.5  # toward a pole, each step between rows is at least this many times the one before
@@ -24,6 +25,7 @@ class Series(NamedTuple):
     values: Floats
     breaks: np.ndarray  # whether a pole lies between each row and the next
     unbounded: bool
+    peaks: tuple[tuple[float, float], ...] = ()  # those between rows: where among the rows, and the value
 
 
 def quiet(motion: Motion, keys: Sequence[str]) -> Floats:
@@ -74,6 +76,22 @@ def series_of(motion: Motion, names: Sequence[str], order: np.ndarray) -> list[S
         dimension = motion.dimension(name)
         unit, size = unit_of(motion.model, dimension, name)
         found.append(Series(name, dimension, unit, values / size, breaks, name in with_poles))
+    return found
+
+
+def with_peaks(motion: Motion, series: Sequence[Series], order: np.ndarray) -> list[Series]:
+    """With each extreme of the summary that the rows fall short of."""
+    names, places, found = [each.name for each in series], along(motion)[order], []
+    for each, whole, noise in zip(series, motion.statistics(names), motion.source.noise(names)):
+        size, peaks = unit_of(motion.model, each.dimension, each.name)[1], []
+        rows, margin = each.values * size, max(NOISE_MARGIN * noise, _SHOWS_PEAK * (whole.max - whole.min))
+        margin = margin if np.isfinite(margin) else NOISE_MARGIN * noise
+        for sign, peak, at in ((-1, whole.min, whole.min_at), (1, whole.max, whole.max_at)):
+            around = np.flatnonzero(((places[:-1] - at) * (places[1:] - at) <= 0) & (np.diff(places) != 0))
+            if len(around) and margin < sign * peak - np.fmax.reduce(sign * rows) < np.inf:
+                row = around[np.argmax(sign * (rows[around] + rows[around + 1]))]  # of the way out and the way back
+                peaks.append((row + (at - places[row]) / (places[row + 1] - places[row]), peak / size))
+        found.append(each._replace(peaks=tuple(sorted(peaks))))
     return found
 
 

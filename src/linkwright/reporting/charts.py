@@ -24,7 +24,7 @@ def charts(motion: Motion, most: int) -> dict[str, Any]:
     kept = set(ranked[:most])
     names = [name for name in dict.fromkeys([x.name, *motion]) if name in kept]
     size = motion.model.units.unit_for(x.dimension)[1]
-    plots = _with_effort(motion, main_plots(motion, x.name, kept), kept.intersection(efforts)) or [names[-1:]]
+    plots = main_plots(motion, x.name, kept) or [names[-1:]]
     return {
         "columns": [_column(each) for each in series_of(motion, names, np.arange(len(motion)))],
         "extremes": extremes(motion, [name for plot in plots for name in plot]),
@@ -56,14 +56,6 @@ def extremes(motion: Motion, wanted: list[str]) -> dict[str, list[str]]:
         ends = ["at an impact" if whole.is_struck and np.isinf(x) else amount(x, *unit, 4) for x in whole[:2]]
         found[name] = ends if whole.is_struck else [*ends, amount(whole.max - whole.min, *unit, 4)]
     return found
-
-
-def _with_effort(motion: Motion, plots: list[list[str]], efforts: set[str]) -> list[list[str]]:
-    """What the drive must give is the first thing asked of a loaded model, even where it is constant."""
-    drives = [motion.drive] if motion.drive else motion.model.mechanism.actuators
-    wanted = [f"{name}.effort" for name in drives if f"{name}.effort" in efforts]
-    is_shown = any(name in plot for plot in plots for name in wanted)
-    return plots if is_shown or not wanted else [wanted[:1], *plots]
 
 
 def _column(series: Series) -> dict[str, Any]:
