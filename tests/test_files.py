@@ -30,6 +30,7 @@ def test_an_example_runs_the_commands_that_it_suggests(cli, name):
         assert not re.search(r"\bnan\b|\binf\b", outcome.out)
 
 
+@pytest.mark.slow
 @each_example
 def test_an_example_built_in_code_is_saved_and_read_again(folder, name):
     keys = tomllib.loads(path_of(name).read_text(encoding="utf-8"))

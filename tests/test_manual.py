@@ -56,7 +56,6 @@ def test_the_gallery_lists_every_example():
     assert written == runpy.run_path(str(ROOT / "tools" / "gallery.py"))["gallery"](), "Run: python tools/gallery.py"
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("name", lw.__all__)
 def test_the_python_page_has_each_public_name_and_its_arguments(name):
     text, public = prose(DOCS / "reference" / "python.md"), getattr(lw, name)

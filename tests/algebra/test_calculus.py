@@ -41,7 +41,6 @@ def assert_agree(ours, theirs):
     assert evaluate([reverse.get(leaf, 0.0) for leaf in (x, y)], HERE) == pytest.approx(gradient, abs=1e-12)
 
 
-@pytest.mark.slow
 @settings(derandomize=True, database=None, deadline=None, max_examples=25)
 @given(st.recursive(st.sampled_from([(x, sx), (y, sy), (1.5, sympy.Rational(3, 2))]), grown, max_leaves=8))
 def test_any_expression_has_sympys_value_and_gradient_both_ways(pair):

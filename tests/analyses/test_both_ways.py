@@ -45,7 +45,6 @@ def test_an_event_on_one_way_says_which():
     assert (event["way"], event["at"]) == ("out", pytest.approx((21 - RUB) / 100))
 
 
-@pytest.mark.slow
 def test_the_plot_shades_the_band():
     (axes,) = lw.sweep(block(), steps=4, both_ways=True).plot("hand.effort").axes
     x, y = axes.collections[0].get_paths()[0].vertices.T

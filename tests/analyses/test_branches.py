@@ -144,7 +144,6 @@ def test_a_plate_whose_three_slots_pass_through_fixed_pins_has_two_poses(seed):
     assert [branch["plate.angle"] for branch in result] == pytest.approx([0, turn], abs=1e-9)
 
 
-@pytest.mark.slow
 def test_a_group_of_four_links_with_a_closed_loop_agrees_with_a_scan():
     p = {"O": 0, "Q": 4, "A": 1 + 2j, "B": 1.5 - 1j, "C": 3 + 2.5j, "D": 3.2 - 1.5j}
     result = lw.branches(linkage(p, ground="OQ", left="OAB", right="QCD", top="AC", bottom="BD"))

@@ -139,7 +139,6 @@ def test_the_commands_give_the_response_and_its_diagram(cli, tmp_path):
     assert "gain (dB)" in (tmp_path / "bode.svg").read_text()
 
 
-@pytest.mark.slow
 def test_the_bode_diagram_reaches_a_sharp_peak():
     model = wheel("u - 2*wheel.angle - 0.004*wheel.omega", parameters={"u": 0})
     gain, phase = (axes.lines[0].get_ydata() for axes in lw.linearize(model, "u", "wheel.angle").plot().axes)

@@ -124,6 +124,7 @@ def test_bad_sampling_is_refused(keys, says):
         lw.simulate(model(WHEEL, f"states.u = {{ {keys} }}"), duration=3)
 
 
+@pytest.mark.slow
 def test_a_design_is_measured_from_a_time_on():
     """The wheel speeds up evenly, so from 1 s to 2 s it turns by 150 u."""
     wheel = model(

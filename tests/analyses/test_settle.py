@@ -110,6 +110,7 @@ def test_redundant_constraints_settle_too():
     assert motion["motor.effort"] == pytest.approx(21 * 9.81 * motion["A1.x"], abs=1e-8)
 
 
+@pytest.mark.slow
 def test_it_goes_from_limit_to_limit():
     spec = example("triple_rocker").to_dict()
     rigid = lw.sweep(lw.Model(**spec), steps=1).abscissa.values

@@ -25,7 +25,6 @@ def test_a_pid_loop_follows_its_equation_of_motion():
     assert run.accuracy["energy"] < 1e-11
 
 
-@pytest.mark.slow
 def test_a_stiff_current_keeps_its_digits():
     L, times = 1e-5, np.array([1e-5, 1.0, 5.0])
     fast = -1 / L - math.sqrt(1 / L**2 - 1 / L)  # the roots of L s^2 + 2 s + 1

@@ -131,7 +131,6 @@ def hinge(at, k=None, turn=None):
     return joint | ({"stiffness": k} if k else {}) | ({"turn_stiffness": turn} if turn else {})
 
 
-@pytest.mark.slow
 def test_a_door_on_two_hinges_agrees_with_stiff_springs():
     sprung = door(lambda at, k, turn: bushing("ground", "door", at, [k] * 3, [turn, turn, 0]), [])
     for joint in sprung["joints"].values():

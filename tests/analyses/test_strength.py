@@ -270,7 +270,6 @@ def test_all_that_acts_on_a_body_is_in_balance(name):
         assert left == pytest.approx(0, abs=1e-7)
 
 
-@pytest.mark.slow
 def test_the_report_has_the_stresses_and_a_diagram():
     page = lw.report(lw.Model(**beam(**BAR, hole=0.01, modulus=2e11)), equations=0).html
     assert all(words in page for words in ("Bars, at their worst", "Pins, at their worst", "beam: bending moment"))

@@ -11,7 +11,6 @@ TOLERANCES = {"r": "0.1 mm", "l": "0.25 %", "e": "±1 mm"}
 SIZES, VALUES = np.array([1e-4, 5e-4, 1e-3]), (0.05, 0.2, 0.01)
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize(("distribution", "deviations"), [("normal", 3), ("uniform", math.sqrt(3))])
 def test_bands_on_a_measure(distribution, deviations):
     model = slider_crank(tolerances=TOLERANCES)

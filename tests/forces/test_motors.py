@@ -112,7 +112,6 @@ def test_two_motors_on_one_freedom_never_have_control():
     assert "every motor stands still" in motion.undetermined["reason"]
 
 
-@pytest.mark.slow
 def test_the_inputs_of_the_equations_are_the_motors():
     assert lw.equations(arm(), form="manipulator").to_dict()["manipulator"]["inputs"] == ["u_shoulder", "u_bend"]
 
@@ -145,6 +144,7 @@ def test_a_path_that_leaves_the_workspace_says_where_and_when():
         lw.sweep(arm(drives=drives), stop="2 s")
 
 
+@pytest.mark.slow
 def test_the_report_draws_each_torque_inside_its_limit():
     page = lw.report(arm({"ratio": 20, "max_rotor_torque": 2}), steps=20, equations=0).html
     assert page.count('class="duty"') == 2

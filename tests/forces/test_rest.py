@@ -88,6 +88,7 @@ def press(turn):
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("turn", [0.0, 0.7, 2.1, -1.3])
 def test_a_dwell_has_no_friction_and_no_gearbox_loss(turn):
     motion = lw.sweep(press(turn), at=["1.01 s", "1.3 s", "2 s", "2.99 s"])

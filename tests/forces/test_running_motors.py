@@ -122,6 +122,7 @@ def test_a_light_rotor_cannot_lower_a_load_through_a_gearbox_that_locks():
         lw.simulate(hoist(0, start=-1, rotor_inertia=1e-4, efficiency=0.4), at=1)
 
 
+@pytest.mark.slow
 def test_modes_find_the_speed_at_which_it_runs():
     """0.8 of the motor's torque meets 1 N*m at 38 rad/s."""
     motor = {"ratio": 10, "efficiency": 0.8, "rotor_inertia": 1e-5, "dc": DC | {"voltage": "V"}}

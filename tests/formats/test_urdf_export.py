@@ -81,7 +81,6 @@ def test_solids_come_back():
     assert np.array(after.places) == pytest.approx(np.array(before.places), abs=1e-4)
 
 
-@pytest.mark.slow
 def test_pinocchio_finds_a_planar_model_upright_with_its_own_angles():
     pin = pytest.importorskip("pinocchio")
     model = lw.Model(

@@ -76,6 +76,7 @@ def sized():
     return radial("e", parameters={"r": "10 mm", "h": "20 mm", "e": "12 mm"}, radius="r", law=law)
 
 
+@pytest.mark.slow
 def test_in_a_tolerance_the_cam_stays_as_it_was_cut_but_for_its_law():
     """In the dwell the roller's centre is on a circle, so y^2 = (R + dr)^2 - e^2."""
     found = lw.tolerance(sized(), "max(R.y)", tolerances=dict.fromkeys("rhe", "0.1 mm"), samples=0)

@@ -29,7 +29,6 @@ def on_cycloid(s):
     return [f"a*({s} + sin({s}[rad]))", f"a*(1 - cos({s}[rad]))"]
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("P", [on_cycloid(0.5), on_cycloid(2), [*on_cycloid(2), 0]])
 def test_a_bead_on_a_cycloid_keeps_time_from_any_height(P):
     """Huygens: along the wire it is a harmonic oscillator, with omega^2 = g/4a."""
@@ -39,26 +38,22 @@ def test_a_bead_on_a_cycloid_keeps_time_from_any_height(P):
     assert from_bottom**2 == pytest.approx(2 * run["P.y"], abs=1e-9)
 
 
-@pytest.mark.slow
 def test_its_mode():
     assert lw.modes(bead(CYCLOID, on_cycloid(0.3))).frequencies[0] == pytest.approx(math.sqrt(G) / math.tau)
 
 
-@pytest.mark.slow
 def test_friction_on_a_hoop_slows_it_as_a_capstan_would():
     """With no gravity, v' = -mu v^2/a. So the travel is a/mu log(1 + mu v0 t/a), over several laps."""
     run = lw.simulate(bead(CIRCLE, ["a", 0], {"friction": 0.1}, gravity=[0, 0], start={"j.speed": 5}), at=[0, 1, 4])
     assert run["j.travel"] == pytest.approx(2.5 * np.log(1 + 2 * run["t"]), abs=1e-9)
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize(("friction", "sticks"), [(0.26, True), (0.25, False)])
 def test_it_sticks_on_a_slope_below_the_angle_of_friction(friction, sticks):
     travel = lw.simulate(bead(CYCLOID, on_cycloid(0.5), {"friction": friction}), at=[0, 0.5])["j.travel"]
     assert (abs(travel[1] - travel[0]) < 1e-12) == sticks  # tan(0.25) = 0.2553
 
 
-@pytest.mark.slow
 def test_a_drive_takes_it_round_a_drawn_track(tmp_path, monkeypatch):
     document = ezdxf.new(units=6)
     document.modelspace().add_lwpolyline([(0, -1, 0), (3, -1, 1), (3, 1, 0), (0, 1, 1)], "xyb", close=True)
@@ -105,7 +100,6 @@ def test_what_cannot_hold_it_refuses_it_by_name():
         lw.simulate(model, duration=0.1, formulation="dependent")
 
 
-@pytest.mark.slow
 def test_a_run_off_the_end_names_the_curve():
     with pytest.raises(lw.AnalysisError, match=r"curves\.wire"):
         lw.simulate(bead(CYCLOID | {"range": [-1, 3]}, on_cycloid(2)), duration=2)

@@ -33,6 +33,7 @@ def test_every_type_has_a_fixture():
     assert {(name, False) for name, kind in JOINT_TYPES.items() if kind.in_plane} <= covered
 
 
+@pytest.mark.slow
 @each_joint
 def test_it_leaves_its_freedoms(name):
     result = lw.check(flight(name)[0].model)

@@ -39,7 +39,6 @@ def ratio(angle, slots=4):
     return -m * np.maximum(np.cos(angle) - m, 0) / (1 - 2 * m * np.cos(angle) + m * m)
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize(("slots", "start"), [(3, 180), (4, 20), (4, -45), (4, 45), (6, 0), (12, 100)])
 @pytest.mark.parametrize("way", [1, -1])
 def test_it_indexes_turn_after_turn_from_any_phase(slots, start, way):
@@ -69,7 +68,6 @@ def test_the_lock_holds_a_load_with_no_torque_on_the_crank(torque):
     assert [motion[name][0] for name in ("index.pin_force", "motor.effort")] == pytest.approx([0, 0], abs=1e-10)
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize(("slots", "start"), [(4, -45), (4, 45), (6, -30), (6, -60), (6, 60), (3, 180)])
 @pytest.mark.parametrize("speed", [10, -10])
 def test_a_row_at_the_very_entry_or_exit_is_wholly_of_one_side(slots, start, speed):
@@ -86,7 +84,6 @@ def test_a_row_at_the_very_entry_or_exit_is_wholly_of_one_side(slots, start, spe
     assert motion["index.pin_force"] * D * math.cos(half) == pytest.approx(J * abs(motion["wheel.alpha"]), abs=1e-6)
 
 
-@pytest.mark.slow
 def test_a_coasting_crank_keeps_its_energy_through_each_index():
     def speed(angle):
         return SPEED / np.sqrt(1 + J / 0.2 * ratio(angle) ** 2)
@@ -101,7 +98,6 @@ def coasting():
     return drive(drives={}).to_dict() | {"start": {"crank.omega": f"{SPEED} rad/s"}}
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("start", [10, 180])
 def test_its_mode_has_the_wheels_inertia_only_while_the_pin_is_in(start):
     model = drive(start=start, drives={}, springs={"s": {"on": "crank.angle", "stiffness": 50, "free": f"{start} deg"}})
@@ -109,7 +105,6 @@ def test_its_mode_has_the_wheels_inertia_only_while_the_pin_is_in(start):
     assert lw.modes(model).frequencies[0] == pytest.approx(math.sqrt(50 / inertia) / math.tau)
 
 
-@pytest.mark.slow
 def test_a_study_scales_the_pin_force():
     study = lw.study(drive(), vary={"J": ["0.05 kg*m^2", "0.1 kg*m^2"]}, measures=["max(index.pin_force)"])
     angles, m = np.linspace(0, math.pi / 4, 20001), math.sqrt(0.5)
@@ -144,7 +139,6 @@ def test_the_whole_drive_may_change_its_size_and_its_slots():
     assert np.isfinite(lw.study(model, {"slots": [4, 8]}, peak, workers=1)[peak]).all()
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize(("slots", "start"), [(3, 180), (4, 20), (8, -100)])
 def test_the_drawn_parts_never_overlap(slots, start):
     picture = scene.of_motion(lw.sweep(drive(slots, start), at=[f"{start + a} deg" for a in range(0, 720, 7)]))

@@ -39,6 +39,7 @@ def knowledge_of_types(source):
                 yield node.lineno
 
 
+@pytest.mark.slow
 def test_nothing_outside_joints_and_serna_names_a_type():
     outside = [path for path in SOURCE.rglob("*.py") if path.relative_to(SOURCE).parts[0] not in ("joints", "serna")]
     # These spell another format's joints, whose names are the same, or write the text of a model file.

@@ -163,7 +163,6 @@ def test_many_short_lines_are_chords(read):
     assert len(read(polygon(24)).corners) == 24
 
 
-@pytest.mark.slow
 def test_a_cam_of_arcs_and_lines_has_the_tangent_cams_motion(tmp_path, monkeypatch):
     """The roller's centre is 15 mm from each flank, so there its height is 15/cos(angle)."""
     monkeypatch.chdir(tmp_path)

@@ -123,7 +123,6 @@ def pump(unit):
     return changed("four_bar", outputs={"flow": {"value": "5[cm^2]*A.v", "unit": unit}, "twice": "2*flow"})
 
 
-@pytest.mark.slow
 def test_an_output_is_shown_in_its_own_unit(cli):
     pump("L/min").save("pump.toml")
     flow = 5e-4 * 0.04 * lw.sweep(pump("L/min"), steps=2)["crank.omega"][0]

@@ -114,6 +114,7 @@ def kicked(power):
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("formulation", [None, "multipliers"])
 def test_a_run_that_steps_over_a_pulse_is_made_again(formulation, monkeypatch):
     monkeypatch.setattr(flows, "flat_arguments", lambda rows: [])

@@ -73,7 +73,6 @@ def test_a_third_crank_carries_a_parallelogram_through_its_flat_pose(compiled):
         assert accelerations(q, v)[:3] == pytest.approx([-9.81 * math.cos(angle)] * 3, abs=1e-9)
 
 
-@pytest.mark.slow
 def test_a_change_point_fails_aloud(compiled):
     model = lw.Model.from_toml("""
         points = { O = [0, 0], P = [2, 0], A = [0.6, 0.8], B = [2.6, 0.8] }

@@ -79,6 +79,7 @@ def test_an_oar_is_placed_step_by_step():
     assert not any("are whole" in note for note in lw.equations(model).notes)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["upper.angle", "lower.angle"])
 def test_a_motor_is_given_by_the_drives(name):
     assert_law(lw.Model.from_toml(ANKLE), name, {"p": "p", "r": "r"})

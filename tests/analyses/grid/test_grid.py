@@ -130,7 +130,6 @@ def test_the_command_gives_text_json_and_csv(tmp_path):
     )
 
 
-@pytest.mark.slow
 def test_few_values_make_curves_and_many_make_a_map():
     (axes,) = lw.sweep_grid(arm(), {"s": "0deg:90deg:20", "e": "0deg, -90deg"}).plot("T.x").axes
     s = np.linspace(0, 90, 20)

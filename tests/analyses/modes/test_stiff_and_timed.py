@@ -183,6 +183,7 @@ def test_shaking_leaves_the_modes_of_a_linear_model(road):
     assert np.array(roots(lw.modes(model))) == pytest.approx([complex(-1, math.sqrt(24))], rel=1e-10)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("stiffness", [1e6, 1e12, 1e14])
 def test_a_soft_instability_is_no_symmetry_of_a_steady_motion(stiffness):
     keys = masses_in_a_row([3, 1], [(None, 0, -4, 0), (0, 1, stiffness, 0)]).to_dict()

@@ -184,6 +184,7 @@ def test_the_motion_is_given_until_the_share_first_matters():
     assert caught.value.motion["G.x"] == approx([0] * 20, abs=1e-12)
 
 
+@pytest.mark.slow
 def test_a_share_that_matters_for_only_a_moment_is_refused():
     """The push passes the friction of the smoother diagonal, and stays below that of any even share."""
     limit, peak = 0.2 * MASS * G, 0.21 * MASS * G

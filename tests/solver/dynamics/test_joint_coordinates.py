@@ -102,14 +102,12 @@ def test_a_loop_with_a_redundant_row():
     assert_same_in_both(lambda: lw.simulate(lw.example("bricard"), duration=3, steps=10))
 
 
-@pytest.mark.slow
 def test_a_stop_is_struck_as_in_basic_coordinates():
     stop = 'stops.end = { on = "pivot.angle", max = "120 deg", restitution = 0.9 }'
     motion = assert_same_in_both(lambda: run(PENDULUM + stop, duration=6))
     assert sum(event["kind"] == "impact" for event in motion.events) > 3
 
 
-@pytest.mark.slow
 def test_a_typed_friction_sticks_as_in_basic_coordinates():
     brake = 'loads.brake = { on = "pivot.angle", effort = "-0.4[N*m]*sign(pivot.omega)" }'
     motion = assert_same_in_both(lambda: run(PENDULUM + brake, duration=12))
@@ -145,7 +143,6 @@ def test_a_changed_axis_needs_no_new_equations():
     assert motion["pivot.omega"] ** 2 == approx(-3 * 9.81 * motion["P.z"], abs=1e-9)
 
 
-@pytest.mark.slow
 def test_a_run_that_proves_stiff_goes_on_with_its_turns_counted():
     drag = 'springs.drag = { on = "axle.angle", damping = "5e4 N*m*s/rad" }\n'
     push = 'loads.push = { on = "axle.angle", effort = 5e5 }'
