@@ -72,8 +72,8 @@ def test_the_radial_force_of_gears_has_an_impulse_and_so_has_its_friction():
     """
     run = lw.simulate(lw.Model.from_toml(GEARS + more), duration=0.11)
     speed = 1.5  # the change in the wheel's, which is half that in the pinion's
-    teeth = 2 * speed
-    assert abs(impacts(run)[0]["impulse"]) == approx(3 * speed + 2 * teeth + 0.1 * teeth * ALONG_TEETH)
+    teeth = 2 * speed  # 2 of it as the stop closes, when friction helps that, and 1 as it opens
+    assert abs(impacts(run)[0]["impulse"]) == approx(3 * speed + 2 * teeth + 0.1 * (1 - 2) * ALONG_TEETH)
     assert run.summary["bearing.f"]["impulse"] == approx(teeth * ALONG_TEETH)
 
 
@@ -394,3 +394,24 @@ def test_teeth_whose_load_is_open_leave_their_radial_force_open(load, stop):
     """)
     run = lw.simulate(model, duration=1, steps=1)
     assert np.isnan([run["mesh.f"], run["rail.fx"]]).all()
+
+
+@pytest.mark.parametrize("restitution", [0, 0.01, 0.7])
+def test_gears_lose_power_one_way_as_a_stop_closes_and_the_other_as_it_opens(restitution):
+    model = lw.Model.from_toml(f"""
+        points = {{ O = [0, 0], W = [0.09, 0] }}
+        bodies.ground.points = ["O", "W"]
+        bodies.pinion = {{ points = ["O"], mass = 1, center = "O", inertia = 0.002 }}
+        bodies.wheel = {{ points = ["W"], mass = 1, center = "W", inertia = 0.02 }}
+        stops.end = {{ on = "wheel.angle", min = "-0.5 rad", restitution = {restitution} }}
+        start."pinion.omega" = "10 rad/s"
+
+        [joints.mesh]
+        type = "gear"
+        bodies = ["pinion", "wheel"]
+        centers = ["O", "W"]
+        teeth = [20, 40]
+        efficiency = 0.8
+    """)
+    (impact,) = impacts(lw.simulate(model, duration=0.15))
+    assert impact["impulse"] == approx(5 * (0.02 + 0.008 * 0.8) + 5 * restitution * (0.02 + 0.008 / 0.8))

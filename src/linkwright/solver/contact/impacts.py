@@ -18,6 +18,7 @@ from linkwright.system.switching import Gap
 
 _HALVINGS = 30  # in the search for the share of the rebound that gives no energy
 _ROUNDING = 1e-12  # of impulse times speed: a blow that gains less energy gains none
+_UNCLOSED = 1e-8  # of its speed: a gap that still closes at this keeps the way of the slips that stop with it
 _MOST_PASSES = 200  # for impulses that follow other impulses: each gains a digit or two, unless it nearly jams
 _SETTLED = 1e-11  # of a jump: a pass that changes it less is the last, as the contact problem may be no more exact
 
@@ -47,14 +48,25 @@ def collide(
     rebound[places] = -workspace.constants([gap.restitution for gap in gaps]) * np.minimum(before[places], 0.0)
     rebound[places] *= rebound[places] > least
 
-    def loss(blow: _Impulses) -> float:
-        return -system.forces.unit * float(blow.solution.forces @ (before + 0.5 * responses.J @ blow.jump[system.A]))
+    # A slip may turn round as the gap does, so friction acts first as it closes, and then as it opens again.
+    closing, middle = [], before
+    if responses.frictions:
+        unclosed = np.zeros(len(before))
+        unclosed[places] = _UNCLOSED * np.minimum(before[places], 0.0)
+        if first := _strike(responses, state, before - unclosed):
+            closing, middle = [first], before + np.where(responses.rigid, 0.0, responses.J @ first.jump[system.A])
 
-    def bounce(share: float) -> _Impulses | None:
+    def loss(blow: list[_Impulses]) -> float:
+        forces = np.sum([each.solution.forces for each in blow], axis=0)
+        return -system.forces.unit * float(forces @ (before + 0.5 * responses.J @ _jump(blow)[system.A]))
+
+    def bounce(share: float) -> list[_Impulses] | None:
         """The impulses for a share of the rebound, if there are any that give no energy."""
-        blow = _strike(responses, state, before - share * rebound)
+        if (opening := _strike(responses, state, middle - share * rebound)) is None:
+            return None
+        blow = [*closing, opening]
         rounding = _ROUNDING * system.forces.unit * abs(before).max()
-        return blow if blow and loss(blow) >= -rounding * abs(blow.solution.forces).max() else None
+        return blow if loss(blow) >= -rounding * max(abs(each.solution.forces).max() for each in blow) else None
 
     if (blow := bounce(1.0)) is None:  # with friction or several gaps, Newton's law can give energy
         share, too_much = 0.0, 1.0
@@ -64,17 +76,22 @@ def collide(
                 "and cannot give way. Keep the drive short of it"
             )
         for _ in range(_HALVINGS):
-            middle = 0.5 * (share + too_much)
-            if lesser := bounce(middle):
-                share, blow = middle, lesser
+            tried = 0.5 * (share + too_much)
+            if lesser := bounce(tried):
+                share, blow = tried, lesser
             else:
-                too_much = middle
-    problem, solution, jump = blow
-    if gap := next(compress(gaps, slipping(problem, solution)), None):
-        raise AnalysisError(no_consistent_contact(system, gap))
-    if problem.cones and spread(problem, solution, responses.changes[system.A]) > no_matter(workspace.model) * speed:
-        raise AnalysisError(open_share([gap.name for gap in gaps]))
-    return jump, loss(blow)
+                too_much = tried
+    slight = no_matter(workspace.model) * speed
+    for problem, solution, _ in blow:
+        if gap := next(compress(gaps, slipping(problem, solution)), None):
+            raise AnalysisError(no_consistent_contact(system, gap))
+        if problem.cones and spread(problem, solution, responses.changes[system.A]) > slight:
+            raise AnalysisError(open_share([gap.name for gap in gaps]))
+    return _jump(blow), loss(blow)
+
+
+def _jump(blow: list[_Impulses]) -> Floats:
+    return np.asarray(np.sum([each.jump for each in blow], axis=0), np.float64)
 
 
 def _strike(responses: Responses, state: Floats, free: Floats) -> _Impulses | None:
