@@ -415,3 +415,36 @@ def test_gears_lose_power_one_way_as_a_stop_closes_and_the_other_as_it_opens(res
     """)
     (impact,) = impacts(lw.simulate(model, duration=0.15))
     assert impact["impulse"] == approx(5 * (0.02 + 0.008 * 0.8) + 5 * restitution * (0.02 + 0.008 / 0.8))
+
+
+LOOSE_GEARS = """
+    points = { O = [0, 0], W = [3, 0] }
+    bodies.ground.points = ["O", "W"]
+    bodies.pinion = { points = ["O"], mass = 1, center = "O", inertia = 1 }
+    bodies.wheel = { points = ["W"], mass = 1, center = "W", inertia = 3 }
+    joints.mesh.type = "gear"
+    joints.mesh.bodies = ["pinion", "wheel"]
+    joints.mesh.centers = ["O", "W"]
+    joints.mesh.teeth = [20, 40]
+    joints.mesh.backlash = 0.02
+"""
+
+
+def test_gears_may_start_at_speeds_that_take_up_their_backlash():
+    model = lw.Model.from_toml(LOOSE_GEARS + 'start = { "pinion.omega" = "10 rad/s", "wheel.omega" = 0 }')
+    run = lw.simulate(model, at=[0, 0.1])
+    assert [event["at"] for event in impacts(run)] == approx([0.01 / 10])
+    assert run["pinion.omega"] == approx([10, 10 / (1 + 3 / 4)])
+    with pytest.raises(lw.AnalysisError, match="move mesh within the play"):
+        lw.modes(model)
+
+
+def test_a_drive_at_rest_shares_a_load_with_a_friction_beyond_the_backlash():
+    """That friction was given whichever share the solver had met."""
+    more = """
+        drives.motor = { on = "pinion.angle", motion = "0.1[rad]*harmonic(t, 0, 0.4[s])" }
+        loads.weight = { body = "wheel", torque = 5 }
+        loads.seal = { on = "wheel.angle", friction = 1 }
+    """
+    run = lw.simulate(lw.Model.from_toml(LOOSE_GEARS + more), at=[0.3, 0.5])
+    assert np.isnan(run["motor.effort"]).tolist() == [False, True]

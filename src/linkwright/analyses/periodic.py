@@ -101,6 +101,7 @@ def find_cycle(started: InitialState, tolerance: float) -> Cycle:
     raise AnalysisError(
         f"The run settles to no cycle: by t = {model.units.show(float(state[system.T][0]), dim.TIME, 3)} it has not "
         "begun to repeat. It may drift, keep gaining speed, be chaotic, or have a vibration that nothing damps. "
+        "Or it may only settle very slowly, as a heavy flywheel does: then start it nearer to its steady speed. "
         "Simulate it for a duration to see which."
     )
 

@@ -76,6 +76,7 @@ class ActiveSet:
         self.touching: list[Gap] = []  # those that are closed, and any that these keep closed
         self.sliding: dict[Friction, float] = {}  # each with its way
         self.still: dict[Friction, Floats] = {}  # holding or idle, each with its share along each row that is off
+        self.unmoved: list[Friction] = []  # those that are still, and that the last choice gave no acceleration
         self.entries: Floats  # of J, at the state last looked at
         self.log = EventLog()
         self.sharing: list[Sharing] = []
@@ -226,7 +227,7 @@ class ActiveSet:
     def let_go(self) -> None:
         """Switch off every friction."""
         self.rows[[i for friction in self.still for i in friction.rows]] = False
-        self.still, self.sliding = {}, {}
+        self.still, self.sliding, self.unmoved = {}, {}, []
 
     def match(self, contacts: Contacts) -> None:
         """Let each friction slide as it slips. Those that do not are idle, with no force."""
@@ -279,6 +280,7 @@ class ActiveSet:
             self.close(gap)
         for friction in contacts.still:
             self.still[friction] = _share(balance, friction)
+        self.unmoved = [each for each in contacts.still if not balance.acceleration(each).any()]
         for friction in sorted(contacts.still, key=lambda each: -_reserve(balance, each)):
             if not balance.acceleration(friction).any() and _can_hold(balance, friction, least):
                 self._hold(friction)
@@ -342,7 +344,9 @@ class ActiveSet:
             if friction in still and friction.caught is None and self.is_led(friction):
                 holding[friction] = not still[friction].any()
                 continue
-            if friction in still and self._held_still(friction.rows, standing):
+            # A drive that is at rest holds one through a closed gap, as teeth with backlash do.
+            by = self.rows if friction in self.unmoved and self._independent(friction.rows, standing) else standing
+            if friction in still and self._held_still(friction.rows, by):
                 held.append(friction)
             if not self._in_air(friction, self.touching):
                 holding[friction] = friction in held

@@ -42,6 +42,7 @@ class InitialState:
     bridge: Bridge | None = None  # if it starts on a change point
     beside: Floats | None = None  # if its drives start at a dead centre: a state on the side that they leave it by
     assumed: tuple[Assumption, ...] = ()
+    uses_play: tuple[str, ...] = ()  # the joints that its velocities move within their play
 
     @property
     def regular(self) -> Floats:
@@ -66,6 +67,12 @@ def initial_state(
     if started.beside is not None and (loosens or not from_dead_centre):
         raise AnalysisError(
             "The drives start at a singular pose, a dead centre. Start them a little off it.", key="drives"
+        )
+    if started.uses_play and not loosens:
+        raise AnalysisError(
+            f"The start velocities move {listing(started.uses_play)} within the play, but here joints are tight.",
+            advice="Change or remove an entry under [start], or use 'linkwright simulate'.",
+            key="start",
         )
     return _loosened(started) if loosens else started
 
@@ -138,8 +145,11 @@ def _initial_state(model: Model, only: tuple[str, ...] | None) -> InitialState:
                 raise undecided(workspace, state, rows, "At t = 0 the mechanism is")
         entries = workspace.linearise(_regular(state, bridge, beside)).entries
     asked = system.mask("start", order=1) & (only is None)
+    loose = np.zeros_like(rows)
     if beside is None:
-        state[system.V], rows = _start_velocities(workspace, state, rows, asked, rates - drifts, contacts, bridge)
+        state[system.V], kept = _start_velocities(workspace, state, rows, asked, rates - drifts, contacts, bridge)
+        loose = rows & ~kept & system.mask("centre")
+        rows = kept | loose  # a run lets go of all play together
     regular = _regular(state, bridge, beside)
     if free := massless_motion(workspace, regular, rows):
         raise AnalysisError(
@@ -168,9 +178,10 @@ def _initial_state(model: Model, only: tuple[str, ...] | None) -> InitialState:
     )
     redundant = rank < int(np.count_nonzero(rows))
     assumed = () if rank == workspace.n else _set_moving(workspace, entries, state[system.V], rows | asked)
-    return InitialState(
+    started = InitialState(
         workspace, state, rows, redundant, settings, moving, moving_rows, driven, only is None, bridge, beside, assumed
     )
+    return replace(started, uses_play=tuple(workspace.parts(loose)))
 
 
 def _set_moving(workspace: Workspace, entries: Floats, velocities: Floats, rows: Flags) -> tuple[Assumption, ...]:
@@ -212,17 +223,21 @@ def _start_velocities(
     contacts: list[Gap],
     bridge: Bridge | None,
 ) -> tuple[Floats, Flags]:
-    """The velocities, and the rows without the contacts that they open."""
+    """The velocities, and the rows without the contacts that they open and the centres of play that they leave."""
     nearest = partial(velocities_on, bridge) if bridge else partial(nearest_velocities, workspace)
     velocities, misfit = nearest(state, rows | asked, rates)
     if not misfit.any():
         return velocities, rows
-    opened = rows.copy()
+    centres = rows & workspace.system.mask("centre") & (asked.any() and not bridge)
+    opened = rows & ~centres
     opened[[i for gap in contacts for i in (gap.row, *gap.others)]] = False
     for gap in contacts:
         opened[gap.row] = rows[gap.row]
         opened[gap.row] &= not nearest(state, opened | asked, rates)[1].any()
         opened[list(gap.others)] = opened[gap.row]
+    for row in np.flatnonzero(centres):
+        opened[row] = True
+        opened[row] = not nearest(state, opened | asked, rates)[1].any()
     velocities, misfit = nearest(state, opened | asked, rates)
     if not misfit.any():
         return velocities, opened

@@ -161,7 +161,7 @@ def solve_forces(
     """The `forces` and `misfit` of the kernel's `balance`. They are found in lanes wherever that leaves no doubt."""
     forces, misfit = np.zeros((2, len(active), states.shape[1])), np.zeros((2, states.shape[1]))
     rest: slice | Integers = slice(None)
-    if tolerances[0] < _CLEARLY_INDEPENDENT and np.min(units) > DEPENDENT and (plan := program.plan(active)):
+    if tolerances[0] < _CLEARLY_INDEPENDENT and np.min(units, initial=1) > DEPENDENT and (plan := program.plan(active)):
         balance_rows(
             tape, program.reads, plan.with_room(), states, program.newton_steps, program.room(), forces[MULTIPLIERS]
         )
