@@ -448,3 +448,16 @@ def test_a_drive_at_rest_shares_a_load_with_a_friction_beyond_the_backlash():
     """
     run = lw.simulate(lw.Model.from_toml(LOOSE_GEARS + more), at=[0.3, 0.5])
     assert np.isnan(run["motor.effort"]).tolist() == [False, True]
+
+
+def test_a_pulse_too_short_to_move_anything_still_gives_its_whole_impulse():
+    """Its terms were below the rounding of the pose, so the steps went beyond where the series of a tanh converges."""
+    pulse = "100[N*m]*(tanh((t - 0.6137[s])/1e-7[s]) - tanh((t - 0.613701[s])/1e-7[s]))/2"
+    model = lw.Model.from_toml(f"""
+        points.O = [0, 0]
+        bodies = {{ ground.points = ["O"], rotor = {{ points = ["O"], mass = 1, center = "O", inertia = 1 }} }}
+        loads.pulse = {{ body = "rotor", torque = "{pulse}" }}
+    """)
+    run = lw.simulate(model, duration=1, steps=1)
+    assert run["rotor.omega"][-1] == approx(1e-4, rel=1e-8)
+    assert run.summary["rotor.alpha"]["min"] == approx(0, abs=1e-5)

@@ -15,6 +15,7 @@ _GUARD_SLACK = 100  # times the tolerance for velocities: a guard needs fewer di
 _GUARD_RANGE = 1e3  # a unit guard may move this far in a step, plus this many times its value
 _GUARD_RANGE_IN_ROUNDINGS = 1e17  # the first of those, over _GUARD_ROUNDING
 _MOST_SHORTENINGS = 200  # for one guard, by a fifth each: 19 powers of ten
+_CLEAR_OF_POLES = 0.5  # those of tanh are pi/2 away, and a very short step moves too little for its terms to tell
 _CLEAR_OF_ZERO = 1e-10  # how far the base of a power may move in a step that starts with the power at zero
 
 
@@ -58,8 +59,8 @@ def _for_guard(W: Floats, slot: int, top: int, floor: float, tolerance: float, h
 @inlined
 def _for_flat_functions(W: Floats, exp_arguments: Indices, powers: Indices, h: float) -> float:
     """Shorten h for the functions whose series can be flat, and give no warning of a rise ahead."""
-    for slot in exp_arguments:  # so the argument of exp or tanh may move by only 3, and 30% of its distance from 0
-        while variation(W, slot, h) > 3 + 0.3 * abs(W[slot, 0]):
+    for slot in exp_arguments:  # so the argument of exp or tanh may move only so far, and 30% of its distance from 0
+        while variation(W, slot, h) > _CLEAR_OF_POLES + 0.3 * abs(W[slot, 0]):
             h *= 0.7
     for i in range(len(powers)):  # and the base of a power that is zero, as in a contact spring, may grow tenfold
         result, base = powers[i, k.POWER_RESULT], powers[i, k.POWER_BASE]
