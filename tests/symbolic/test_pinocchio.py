@@ -86,3 +86,17 @@ def test_an_imported_arm_agrees_however_its_joints_are_turned(tmp_path, seed, qu
     assert np.triu(M) == pytest.approx(np.triu(pin.crba(model, data, q)), abs=digits)
     assert pytest.approx(pin.computeGeneralizedGravity(model, data, q), abs=digits) == G
     assert pytest.approx(pin.computeCoriolisMatrix(model, data, q, v), abs=digits) == C
+
+
+def test_a_hinge_of_two_shared_points_may_be_nearly_square():
+    points = {"O": [0, 0, 0], "A": [0, 0, 1], "B": [0, -1, 0.999996327], "C": [1, 0, 1]}
+    flap = {"points": ["B", "C", "A"], "mass": 2, "center": "C", "inertia": [1, 1, 1]}
+    model = lw.Model(
+        exact=True,
+        points=points,
+        bodies={"ground": {"points": ["O"]}, "post": {"points": ["O", "A", "B"]}, "flap": flap},
+        joints={"waist": {"type": "revolute", "bodies": ["ground", "post"], "at": "O", "axis": [0, 0, 1]}},
+    )
+    exec(lw.equations(model, form="manipulator").to_numpy(), module := {})
+    M = module["manipulator"](0.0, [0.3, 0.4], [0.0, 0.0])[0]
+    assert M[1, 1] == pytest.approx(1 + 2 * 1**2)  # by the parallel-axis theorem

@@ -2,7 +2,7 @@
 
 import itertools
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from typing import NamedTuple
 
@@ -36,6 +36,7 @@ class Attitudes:
         self.of = {GROUND: Attitude()}
         self.followed: set[str] = set()  # the joints whose turns are in the tree
         self.angles: dict[str, Scalar] = {}  # and the unknown that is each one's angle, if it has one
+        self.hinged: dict[frozenset[str], list[str]] = {}  # bodies that the tree turns on a line of shared points
         self.sequences = {
             name: [
                 Turn.about(IDENTITY[move.axis], x)
@@ -107,9 +108,8 @@ class Attitudes:
                     shared.setdefault(pair, []).append(point)
             for (first, second), points in shared.items():
                 if len(ends := span({p: bodies[first].points[p] for p in points}, self.choices)) > 1:
-                    yield RelativeAttitude(
-                        first, second, 1, partial(self._two_pins, bodies[first], bodies[second], *ends[:2])
-                    )
+                    turns = partial(self._two_pins, bodies[first], bodies[second], ends, points)
+                    yield RelativeAttitude(first, second, 1, turns)
 
     def _alignment(self, own: Vector, onto: Vector) -> Turn:
         return Turn(tuple(map(clean, vec.shortest_rotation(own, onto, self.choices))))
@@ -146,7 +146,9 @@ class Attitudes:
         )
         return [Turn.about(u, first), alignment, Turn.about(v, second)]
 
-    def _two_pins(self, first: Body, second: Body, a: str, b: str) -> list[Turn]:
+    def _two_pins(self, first: Body, second: Body, ends: Sequence[str], shared: list[str]) -> list[Turn]:
+        a, b, *off_line = ends
+        self.hinged[frozenset((first.name, second.name))] = [] if off_line else shared
         axis, axis2 = (clean(vec.unit(vec.sub(body.points[b], body.points[a]))) for body in (first, second))
         alignment, mark = self._alignment(axis2, axis), vec.perpendiculars(axis, self.choices)[0]
         moved = vec.rotate(self._relative(first.name, second.name), vec.unrotate(alignment.matrix, mark))

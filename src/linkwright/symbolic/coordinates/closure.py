@@ -127,7 +127,8 @@ class Closure:
         yield from self.placement.struts.items()
         for name, frame in self.frames.items():
             for point in frame.body.points:
-                yield from ((point, gap) for gap in vec.sub(frame.named(point), pins[point]))
+                if point not in self.placement.on_hinge.get(name, ()):
+                    yield from ((point, gap) for gap in vec.sub(frame.named(point), pins[point]))
             if frame.body.planar:
                 point = self.reference.system.moving[name].base[0]
                 up = frame.vector(vec.unrotate(frame.body.sketched, vec.Z))

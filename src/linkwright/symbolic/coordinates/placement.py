@@ -42,6 +42,7 @@ class Placement:
         self._attitudes = Attitudes(reference, self.unknowns, self.moves)
         self.turned_by = self._attitudes.followed  # the joints whose turns are in the tree
         self.placed_by: set[str] = set()  # and those whose travels are
+        self.on_hinge: dict[str, list[str]] = {}  # each body's points that the tree keeps on those of the body before
         self.named |= {name: {"angle": angle} for name, angle in self._attitudes.angles.items()}
         self.frames = {GROUND: Placed(reference.bodies[GROUND], Attitude())}
         self.pins = dict(reference.bodies[GROUND].points)  # each point, where the tree first puts it
@@ -145,11 +146,13 @@ class Placement:
             is_aimed = reach.kind == _TRAVEL and new == reach.first and not self.reference.has_spin(new)
             return reach.kind != _SEQUENCE, reach.kind == _PLANE, is_aimed, is_rod, self._depth[old], reach.kind
 
-        first, second, p_first, p_second, _, make = min(ways, key=preference)
+        first, second, p_first, p_second, kind, make = min(ways, key=preference)
         step = make()
         if second in frames:
             first, second, p_first, p_second = second, first, p_second, p_first
             step = [leg.reversed() for leg in reversed(step)]
+        if kind == _PIN:
+            self.on_hinge[second] = self._attitudes.hinged.get(frozenset((first, second)), [])
         p_W = vec.add(frames[first].point(p_first), *(vec.rotate(leg.attitude.R, leg.vector) for leg in step))
         legs = (*frames[first].legs_to(p_first), *step)
         self._add(Placed(bodies[second], self._attitude(second), p_second, p_W, legs), self._depth[first] + 1)
