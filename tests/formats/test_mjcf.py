@@ -52,7 +52,7 @@ JOINTS = {
     "screw": f'type = "screw", {LINE}, lead = 0.7',
     "slot": f'type = "slot", {LINE}',
     "planar": f'type = "planar", {PLANE}',
-    "fixed": 'type = "fixed"',
+    "fixed": 'type = "fixed", at = "B"',
     "point": f'type = "contact", {PLANE}, holds = true',
     "sphere": f'type = "contact", shape = "sphere", {UPRIGHT}',
     "disk": f'type = "contact", shape = "disk", {UPRIGHT}, axis2 = [0.1, 1, 0.3]',

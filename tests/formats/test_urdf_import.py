@@ -249,9 +249,12 @@ def test_a_root_whose_name_changes_is_listed():
 
 @pytest.mark.parametrize(("end", "walls"), [(1, 2), (6.28, 0)])
 def test_no_walls_are_drawn_for_limits_that_are_over_a_turn_apart(end, walls):
-    hinge = joint("j", "revolute", "base", "arm", more=limit(-end, end))
-    text = robot(link("base"), link("arm", 1), link("tip"), hinge, joint("f", "fixed", "arm", "tip", "1 0 0"))
-    assert sum(shape.name == "j_limit" for shape in of_model(imported(text).model).shapes) == walls
+    model = lw.Model(
+        points={"O": [0, 0], "A": [1, 0]},
+        bodies={"ground": {"points": ["O"]}, "arm": {"points": ["O", "A"]}},
+        stops={"limit": {"on": "arm.angle", "min": f"-{end} rad", "max": f"{end} rad"}},
+    )
+    assert sum(shape.name == "limit" for shape in of_model(model).shapes) == walls
 
 
 def test_links_keep_their_frames():

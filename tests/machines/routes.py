@@ -82,12 +82,14 @@ def other_steps(trial, dice):
     with unless_refused("the run ends early", "At t ="):
         coarse, dense = trial.whole, whole(trial, trial.model, DENSE)
     applies(len(dense) == DENSE + 1, "an event ends the run")
-    for name, found, same in zip(names, dense.statistics(names), coarse.statistics(names)):
+    same = along(trial, coarse) == along(trial, dense)[:: DENSE // 6]  # on a jump, the last digit decides the side
+    same[[0, -1]] = False
+    for name, found, other in zip(names, dense.statistics(names), coarse.statistics(names)):
         values = dense[name]
-        agree("rows", name, coarse[name][1:-1], values[:: DENSE // 6][1:-1])
+        agree("rows", name, coarse[name][same], values[:: DENSE // 6][same])
         summary = found.to_dict()
         for field in ("min", "max", "mean", "rms"):
-            agree(f"summary's {field}", name, same.to_dict()[field], summary[field])
+            agree(f"summary's {field}", name, other.to_dict()[field], summary[field])
         if not np.isfinite(values).all() or None in [summary[field] for field in ("min", "max", "mean", "rms")]:
             continue
         agree("rows beyond the extremes", name, np.clip(values, summary["min"], summary["max"]), values)

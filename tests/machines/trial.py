@@ -14,6 +14,7 @@ from machines.checker import Disagreement, stencil
 DURATION = 0.6  # s, of a run
 _OPEN_AT_ZERO = (".tension", ".bending", ".stress", "efficiency")  # at 0 or 0/0, rounding decides if they have a value
 _NOUGHT = 1e-9
+_HERTZ = 1e6  # Pa, at a cam under about 1 N. It goes as the force's root, so rounding alone makes 0.03 Pa
 GROUPS = 4  # of rows
 TOLERANCE = 1e-6  # between two routes to one column, as a share of its greatest size plus 1
 
@@ -88,7 +89,8 @@ def agree(what, name, found, expected, tolerance=TOLERANCE):
     is_nought = np.fmin(np.abs(found), np.abs(expected)) < _NOUGHT  # rounding may decide whether that has a value
     is_excused = (np.isnan(found) != np.isnan(expected)) & (is_nought | name.endswith(_OPEN_AT_ZERO))
     found = np.where(is_excused, expected, found)
-    scale = 1 + np.abs(expected[np.isfinite(expected)]).max(initial=0)
+    unit = _HERTZ if re.fullmatch(r"cam\d+\.stress", name) else 1
+    scale = unit + np.abs(expected[np.isfinite(expected)]).max(initial=0)
     if not (is_close := np.isclose(found, expected, rtol=0, atol=tolerance * scale, equal_nan=True)).all():
         row = np.argmin(is_close)
         pair = found.flat[row], expected.flat[row]

@@ -185,4 +185,6 @@ def with_signs(force: Scalar, signs: Mapping[Expr, Scalar]) -> Scalar:
 def sense(slip: Scalar, rounding: Scalar = _STILL) -> Scalar:
     """The sign of a slip, or zero if it is only the rounding of a part that stands still."""
     square, least = slip * slip, rounding * rounding + NOT_ZERO
-    return ex.divide(square * square, square * square + least * least) * ex.sign(slip)
+    share = ex.divide(square * square, square * square + least * least)
+    steeper = ex.divide(share * share, share * share + (1.0 - share) * (1.0 - share))  # rounding grows toward a rest
+    return steeper * ex.sign(slip)
