@@ -187,3 +187,31 @@ def test_a_stiff_damper_lets_a_slider_crank_creep_to_rest_folded():
     run = lw.simulate(folding(springs={"d": {"on": "OA.angle", "damping": "3000 N*m*s/rad"}}), at=times)
     creep = 2 * np.arctan(np.tan((pi / 2 - 0.8) / 2) * np.exp(-G * times / 3000)) - pi / 2  # inertia is negligible
     assert_close([run["OA.angle"], run["B.x"]], [creep, 2 * cos(creep)], 1e-5)
+
+
+def parallelograms(folds, lengths, is_chain):
+    """Each hangs on the one before, or else on the first crank. It folds where the cranks lie along its base."""
+    bases = np.r_[0, lengths * np.exp(1j * folds)]
+    points, bodies = {}, {"ground": {"points": [f"O{i}" for i in range(len(bases))]}}
+    for i, pivot in enumerate(np.cumsum(bases) if is_chain else bases):
+        points |= {f"{name}{i}": [z.real, z.imag] for name, z in (("O", pivot), ("A", pivot + 0.04 * np.exp(1.24j)))}
+        bodies[f"crank{i}"] = {"points": [f"O{i}", f"A{i}"]}
+        bodies |= {f"rod{i}": {"points": [f"A{is_chain * (i - 1)}", f"A{i}"]}} if i else {}
+    return lw.Model(points=points, bodies=bodies, drives={"motor": {"on": "crank0.angle", "speed": "1 rad/s"}})
+
+
+@pytest.mark.parametrize(("count", "is_chain"), [(2, True), (2, False), (3, True), (3, False)])
+def test_each_of_several_parallelograms_folds_at_its_own_angle(count, is_chain):
+    random = np.random.default_rng(count + 2 * is_chain)
+    for _ in range(5):
+        folds = random.uniform(0, 0.6) + np.cumsum(np.radians(10 ** random.uniform(-2, 1, count)))
+        model = parallelograms(random.permutation(folds), random.uniform(0.06, 0.15, count), is_chain)
+        expected = np.r_[folds + pi, folds + 2 * pi]
+        assert places(lw.sweep(model, steps=2), "change point") == pytest.approx(expected, abs=1e-8)
+        assert places(lw.simulate(model, duration=2 * pi), "change point") == pytest.approx(expected - 1.24, abs=1e-8)
+
+
+def test_folds_too_near_to_tell_apart_have_one_event_between_them():
+    model = parallelograms(np.array([0.3, 0.3 + 1e-7]), np.array([0.1, 0.12]), is_chain=True)
+    expected = 0.3 + 0.5e-7 + np.array([pi, 2 * pi])
+    assert places(lw.sweep(model, steps=2), "change point") == pytest.approx(expected, abs=0.5e-7)

@@ -1,8 +1,6 @@
 """The events that any model may have: singular poses, contacts that pull, and values with no bound."""
 
-import math
-from collections.abc import Callable, Iterator
-from itertools import pairwise
+from collections.abc import Iterator
 
 import numpy as np
 
@@ -14,15 +12,12 @@ from linkwright.solver.output.locking import locking_events
 from linkwright.solver.output.motor_events import control_events, limiting_events, overload_events
 from linkwright.solver.output.panels import Panels, fit_each
 from linkwright.solver.output.sampling import Sample, columns_of
+from linkwright.solver.singular.change_points import Folds
 from linkwright.solver.trajectory import SingularPose, Trajectory
 from linkwright.solver.workspace import Workspace
-from linkwright.system.compile.sparse import generic_vector
 from linkwright.system.settings import ALONG, PRESSED
 
 _AROUND = np.array([-2.0, -1.0, 1.0, 2.0])
-_DIP = 0.7  # of its neighbours: a singular value that falls less is passing no zero. A true V gives 0.2 or less
-_ZOOMS, _FINER, _WINDOW = 3, 4, 8  # looks at a dip, each with so many times the marks, and so many of them to a side
-_MOST_REFINEMENTS = 16
 _IN_GROOVE = {"pull": "crosses to the groove's other wall", "push": "crosses back to the profile"}
 _SAID = {
     "limit": "limit: the drive can go no further",
@@ -34,9 +29,6 @@ _AT_END = 1e-9  # of a sweep's clock: an event this far beyond its range is at t
 _PULL_ROUNDING = 1e-12  # of what a normal force is made from: a smaller pull is rounding
 _ADJACENT = 1e-6  # of a mean step: panels with poles that are nearer than this hold the same pole
 _POLE_WIDTH = 1e-4  # of a step: how far around a pole its reciprocal is sampled, and rounding may scatter it
-_PROBES = 3  # misfits that J is tried with. One alone may be nearly square to the direction in which J fails
-_DAMPING = 1e-10  # keeps the solve regular at the singular pose itself
-_REDUNDANT_DAMPING = 1e-7  # redundant rows are always singular, and need more than the root of the tolerance
 
 
 class FoundEvents:
@@ -145,53 +137,17 @@ def _poles(fitted: Panels, key: str) -> Iterator[float]:
 
 
 def _change_points(trajectory: Trajectory, singular: SingularPose) -> list[float]:
-    """Where J's least singular value has a V-shaped zero. A step across one loop's may cross those of others too."""
+    """A step across one loop's may cross those of others too."""
     workspace, function = trajectory.workspace, trajectory.workspace.closure.function
     stage = trajectory.stages[0 if trajectory.stage_of is None else trajectory.stage_of[singular.step]]
-    rows, tape = stage.active[: workspace.m], function.bind(stage.values)
-    misfits = [generic_vector(workspace.m, seed) * rows for seed in range(_PROBES)]
+    tape, (low, high) = function.bind(stage.values), trajectory.ends[singular.step]
 
-    def least_singular_values(places: Floats) -> Floats:
-        states, sizes = Sample(trajectory, np.full(len(places), singular.step), places).wound(), []
-        for entries in function.over(tape, states)[2 * workspace.m :].T:
-            damping = max(_REDUNDANT_DAMPING, trajectory.tolerance**0.5) if trajectory.redundant else _DAMPING
-            workspace.least_change(entries, rows, damping)
-            sizes.append(1 / np.linalg.norm([np.linalg.norm(workspace.change(misfit)) for misfit in misfits]))
-        return np.array(sizes)
+    def gradients(s: float) -> Floats:
+        state = Sample(trajectory, np.array([singular.step]), np.array([s])).wound()
+        return function.over(tape, state)[2 * workspace.m :, 0]
 
-    def dips(marks: range, gap: float) -> list[int]:
-        sizes = least_singular_values(singular.s + gap * np.array(marks))
-        return [
-            marks[i]
-            for i in range(1, len(marks) - 1)
-            if sizes[i - 1] > sizes[i] <= sizes[i + 1] and sizes[i] < _DIP * sizes[max(i - 2, 0) : i + 3].max()
-        ]
-
-    gap, (low, high) = 0.4 * singular.radius, trajectory.ends[singular.step]
-    first, last = math.floor((low - singular.s) / gap), math.ceil((high - singular.s) / gap)
-    marks = dips(range(min(first, -1) - 1, max(last, 1) + 2), gap)
-    for _ in range(_ZOOMS):  # what looked like one dip may be two
-        gap /= _FINER
-        marks = [_FINER * mark for mark in marks]
-        marks = sorted({x for mark in marks for x in dips(range(mark - _WINDOW, mark + _WINDOW + 1), gap) or [mark]})
-    found = [_bottom(least_singular_values, singular.s + gap * mark, gap) for mark in marks]
-    # A mark right on the pose reads high, since the solve is damped, so that both its neighbours lead there.
-    found = [s for before, s in pairwise([-math.inf, *found]) if s - before > gap]
+    span = min(low, singular.s - singular.radius), max(high, singular.s + singular.radius)
+    found = Folds(workspace, stage.active[: workspace.m], gradients, span).around(singular.s)
     own = min(found, key=lambda s: abs(s - singular.s), default=None)
-    return [s for s in found if s == own or low < s < high]
-
-
-def _bottom(function: Callable[[Floats], Floats], s: float, gap: float) -> float:
-    """Of a V that is within `gap` of s."""
-    low, high = s - gap, s + gap
-    for _ in range(_MOST_REFINEMENTS):
-        places = s + 0.5 * gap * _AROUND
-        a, b, c, d = sizes = function(places)
-        if not (b < a and c < d):
-            s += 0.25 * gap * np.sign(a - d)
-        elif abs(b - c) < 0.3 * (b + c):
-            return zero_between(places, sizes * [-1, -1, 1, 1]) or s
-        else:
-            s += 0.5 * gap * (2 * (b - c) - (a - d)) / ((a - b) + (d - c))  # where the two sides meet
-        s = min(max(s, low), high)
-    return s
+    is_start = singular.s == low  # a run begins on it, and rounding must not put it earlier
+    return [low if s == own and is_start else s for s in found if s == own or low < s < high]
