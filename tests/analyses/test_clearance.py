@@ -10,6 +10,8 @@ from scipy.optimize import minimize
 from support.examples import example
 
 import linkwright as lw
+from linkwright.algebra.parting import parting
+from linkwright.algebra.regions import Region
 
 WALL = [[90, -300], [200, -300], [200, 300], [90, 300]]
 HOOK = [[-10, -10], [70, -10], [70, 50], [55, 50], [55, 10], [-10, 10]]
@@ -110,7 +112,7 @@ def test_the_overlap_of_hollow_plates_is_the_move_that_parts_them():
     motion = lw.sweep(crank({"outline": HOOK}, near.tolist(), tip=(60, 0)), steps=60)
     within, hook, jaw = motion["gap"] < 0, np.array(HOOK) @ (1, 1j), near @ (1, 1j)
     expected = [-parting_move(np.exp(1j * angle) * hook, jaw) / 1000 for angle in motion["crank.angle"][within]]
-    assert len(expected) > 10 and motion["gap"][within] == pytest.approx(expected, abs=1e-10)
+    assert len(expected) > 10 and motion["gap"][within] == pytest.approx(expected, abs=3e-10)
 
 
 def test_a_round_end_is_backed_out_of_a_wedge():
@@ -276,3 +278,54 @@ def test_a_drawn_outline_has_its_mass_and_its_collision(tmp_path, monkeypatch):
     model = crank(shape, tip=(100, 0), curves={"link": {"file": "link.dxf"}})
     assert model.mechanism.bodies["crank"].mass == pytest.approx(7850 * 8e-9 * (2000 + 50 * math.pi), rel=1e-12)
     assert collisions(lw.sweep(model, start=-1, stop=1)) == [pytest.approx((-math.acos(0.8), math.acos(0.8)))]
+
+
+GROOVE = np.array([0, 100, 100 + 80j, 70 + 80j, 70 + 30j, 30 + 30j, 30 + 80j, 80j])
+POCKET = np.r_[GROOVE[:3], 60 + 80j, 60 + 54j, 70 + 54j, GROOVE[4:6], 30 + 54j, 40 + 54j, 40 + 80j, 80j]
+TONGUE = np.array([-20 - 12j, 20 - 12j, 20 + 12j, -20 + 12j])
+
+
+def sliding(tilt, ends, fixed=GROOVE, moving=TONGUE, at=50 + 50j):
+    """One plate slides along y in another, and then all is tilted."""
+    turn = np.exp(1j * math.radians(tilt))
+    fixed, moving, at, axis = (xy(np.asarray(turn * each)).tolist() for each in (fixed, moving, at, 1j))
+    return lw.Model(
+        length_unit="mm",
+        points={"G": [0, 0], "P": at},
+        bodies={
+            "ground": {"points": ["G"], "outline": fixed, "layer": 1},
+            "b": {"points": {"P": [0, 0]}, "outline": moving, "layer": 1},
+        },
+        joints={"s": {"type": "prismatic", "bodies": ["ground", "b"], "through": at, "axis": axis, "at": "P"}},
+        drives={"m": {"on": "s.travel", "range": ends}},
+        outputs={"gap": "clearance(b, ground)"},
+    )
+
+
+@pytest.mark.parametrize(("tilt", "ends"), [(0, [-13, 60]), (30, [-13, 10]), (211, [60, -13])])
+def test_a_tongue_that_exactly_fits_its_groove_overlaps_only_below_the_floor(tilt, ends):
+    motion = lw.sweep(sliding(tilt, ends), steps=12)
+    travel = motion["s.travel"]
+    assert motion["gap"] == pytest.approx(np.minimum(0, travel + 0.008) + np.maximum(0, travel - 0.042), abs=1e-12)
+    assert collisions(motion) == [pytest.approx((-0.013, -0.008)[:: 1 if ends[0] < 0 else -1], abs=1e-9)]
+
+
+def test_like_plates_overlap_all_the_way_through_each_other():
+    motion = lw.sweep(sliding(30, [-30, 30], TONGUE, at=0j), steps=4)
+    assert motion["gap"] == pytest.approx(abs(motion["s.travel"]) - 0.024, abs=1e-12)
+    assert collisions(motion) == [pytest.approx((-0.024, 0.024), abs=1e-9)]
+
+
+@pytest.mark.parametrize(
+    ("hollow", "plate", "offset", "depth"),
+    [
+        (GROOVE, Region(TONGUE), 53 + 38j, 5),  # 3 mm into a wall, and 4 mm into the floor
+        (GROOVE, Region(TONGUE * (1 + 5e-10)), 53 + 60j, 3),
+        (GROOVE, Region(np.array([0j]), 20.0), 53 + 46j, 5),
+        (POCKET, Region(TONGUE), 53 + 38j, 5),
+    ],
+)
+def test_an_exact_fit_is_the_same_at_every_tilt(hollow, plate, offset, depth):
+    for turn in np.exp(1j * np.r_[np.arange(9) * math.pi / 4, np.random.default_rng(1).uniform(0, 7, 30)]):
+        found = parting(plate, Region(turn * hollow), np.array([turn * offset]), np.array([turn]), 1e-7)
+        assert found == pytest.approx(depth, abs=0.02 if plate.radius else 1e-6)

@@ -11,21 +11,25 @@ from linkwright.algebra.arrays import Floats
 from linkwright.algebra.regions import Points, Region
 
 _ROUND = 24  # chords in a quarter of a round corner, which are then within 0.06% of its radius
+_GRID = 0.01  # of what counts as touching: lines are snapped to this, or those of parallel sides may just fail to meet
 
 
-def parting(first: Region, second: Region, shift: Points, turn: Points) -> Floats:
-    """With poses as for `clearance`. Curves count as their chords, so it may fall a little short."""
+def parting(first: Region, second: Region, shift: Points, turn: Points, touching: float) -> Floats:
+    """With poses as for `clearance`. Curves count as their chords, so it may fall a little short.
+
+    Both are shrunk, by `touching` in all, so that one which exactly fits a hollow of the other has room in it.
+    """
     if _is_convex(first) and _is_convex(second):
         return _of_convex(first, second, shift, turn) + first.radius + second.radius
-    own, other = _outline(first), _outline(second)
-    depths = np.array([_of_any(here + turned * own, other) for here, turned in zip(shift, turn)])
-    return depths - sum(each.sag for each in (first, second) if not _is_convex(each))  # a hollow's chords lie outside
+    own, other = _outline(first, touching / 2), _outline(second, touching / 2)
+    depths = np.array([_of_any(here + turned * own, other, _GRID * touching) for here, turned in zip(shift, turn)])
+    return depths + touching * (depths > 0)
 
 
-def shortfall(first: Region, second: Region) -> float:
-    """How much the chords may take from the move."""
-    radii = 0.0 if _is_convex(first) and _is_convex(second) else first.radius + second.radius
-    return first.sag + second.sag + radii * (1 - math.cos(math.pi / 4 / _ROUND))
+def shortfall(first: Region, second: Region, touching: float) -> float:
+    """How much the chords and the shrinking may take from the move."""
+    rounds = (first.radius + second.radius) * (1 - math.cos(math.pi / 4 / _ROUND))
+    return first.sag + second.sag + (0.0 if _is_convex(first) and _is_convex(second) else rounds + touching)
 
 
 def _is_convex(region: Region) -> bool:
@@ -44,18 +48,21 @@ def _of_convex(first: Region, second: Region, shift: Points, turn: Points) -> Fl
     return np.where(least > 0, least, -np.inf)
 
 
-def _outline(region: Region) -> Points:
-    """Anticlockwise."""
+def _outline(region: Region, margin: float) -> Points:
+    """Anticlockwise, and so far inside the region, unless that would cut it in pieces."""
     import shapely  # slow to load
 
-    corners = region.corners
     if region.radius:
-        rounded = shapely.multipoints(_pairs(corners)).convex_hull.buffer(region.radius, quad_segs=_ROUND)
-        corners = shapely.get_coordinates(rounded)[:-1] @ (1, 1j)
+        whole = shapely.multipoints(_pairs(region.corners)).convex_hull.buffer(region.radius, quad_segs=_ROUND)
+    else:
+        whole = shapely.polygons(_pairs(region.corners))
+    margin += 0.0 if _is_convex(region) else region.sag  # a hollow's chords lie outside
+    shrunk = whole.buffer(-margin, join_style="mitre")
+    corners: Points = shapely.get_coordinates(shrunk if shrunk.boundary.is_ring else whole)[:-1] @ (1, 1j)
     return corners if (corners.conj() * np.roll(corners, -1)).imag.sum() > 0 else corners[::-1]
 
 
-def _of_any(own: Points, other: Points) -> float:
+def _of_any(own: Points, other: Points, grid: float) -> float:
     """A side of one that slides along a corner of the other gives a line of moves. The lines cut the plane into
     faces, in each of which the two overlap everywhere or nowhere."""
     import shapely
@@ -65,9 +72,8 @@ def _of_any(own: Points, other: Points) -> float:
     touches = (np.roll(turns, 1, axis=1) <= 0) & (turns >= 0), (np.roll(turns, 1, axis=0) >= 0) & (turns <= 0)
     ends = [np.stack([moves[each], np.roll(moves, -1, axis)[each]], axis=1) for axis, each in enumerate(touches)]
     far = 2 * abs(moves).max()
-    lines = shapely.union(
-        shapely.multilinestrings(_pairs(np.concatenate(ends))), shapely.box(-far, -far, far, far).exterior
-    )
+    frame = shapely.box(-far, -far, far, far).exterior
+    lines = shapely.union(shapely.multilinestrings(_pairs(np.concatenate(ends))), frame, grid_size=grid)
     faces = shapely.get_parts(shapely.polygonize([lines]))
     within = shapely.get_coordinates(shapely.point_on_surface(faces)) @ (1, 1j)
     is_free = shapely.disjoint(shapely.polygons(_pairs(within[:, None] + own)), shapely.polygons(_pairs(other)))

@@ -90,6 +90,15 @@ class Region:
             return _on(self.curve, self.probe_places)
         return np.column_stack([self.corners, self.corners + self.sides / 2]).ravel()
 
+    @cached_property
+    def inner(self) -> complex:
+        """A point within it."""
+        import shapely
+
+        if len(self.corners) < 3:
+            return complex(self.corners[0])
+        return complex(*shapely.Polygon(np.c_[self.corners.real, self.corners.imag]).point_on_surface().coords[0])
+
     def feet(self, points: Points) -> tuple[Floats, Floats]:
         """(points, sides): how far along each side its nearest place is, and the distance to that."""
         arms = points[:, None] - self.corners

@@ -20,8 +20,9 @@ from linkwright.system.system import System
 class Crossings:
     """Finds where a column passes zero, one stretch after another."""
 
-    def __init__(self, key: Key) -> None:
+    def __init__(self, key: Key, touching: float = 0.0) -> None:
         self.key = key
+        self.touching = touching  # if given, a column that is zero to within this counts as positive
         self.side = 0  # the sign that it last had
         self.first_side = 0
 
@@ -30,8 +31,10 @@ class Crossings:
         if low == high:
             return []
         fitted = fit_one(trajectory, low, high, self.key)
-        grid = np.nan_to_num(fitted.profile[1]).ravel()
-        signs = np.sign(grid) * (abs(grid) > fitted.noise[0])
+        grid, noise = np.nan_to_num(fitted.profile[1]).ravel(), fitted.noise[0]
+        if self.touching:
+            grid, noise = grid + max(noise, self.touching), 0.0
+        signs = np.sign(grid) * (abs(grid) > noise)
         clear = np.flatnonzero(signs)
         found = []
         if len(clear):

@@ -359,7 +359,8 @@ def _of_chords(sample: Sample, columns: Columns) -> Floats | float:
 
     shares = np.zeros(len(sample.s))
     for node in columns.clearance_rows:
-        shares += (sample.values([node])[0] < 0) * gauge_of(node, sample.workspace.model).shortfall / sample.system.size
+        gauge = gauge_of(node, sample.workspace.model)
+        shares += (sample.values([node])[0] < -gauge.touching) * gauge.shortfall / sample.system.size
     noise: Floats = _finite(sample.scales(columns) * shares).reshape(len(columns), -1, len(NODES)).min(axis=2)
     return noise
 

@@ -10,7 +10,6 @@ from linkwright.kernel.layout import Floats
 from linkwright.model.parts import Body
 from linkwright.model.shapes.figures import region_of
 from linkwright.model.shapes.pairs import between_bodies, pose_of
-from linkwright.precision import TOUCHING
 from linkwright.results.motion import Event
 from linkwright.solver.output.along import Along
 from linkwright.solver.output.clearance.gauges import gauge_of
@@ -37,12 +36,14 @@ class Collisions:
         """Each event's `until` is set for as long as its overlap is seen to last."""
         for pair in self._near_pairs(trajectory, low, high):
             node = self.workspace.system.cached(_gap, pair)
-            if not gauge_of(node, self.workspace.model).has_value:
+            if not (gauge := gauge_of(node, self.workspace.model)).has_value:
                 continue
-            changes = self._crossings.setdefault(pair, Crossings(node)).add(trajectory, low, high)
-            first = Sample(trajectory, *trajectory.places(np.array([low]))).values([node])[0, 0]
+            changes = self._crossings.setdefault(pair, Crossings(node, gauge.touching)).add(trajectory, low, high)
             overlaps = changes[0][1] > 0 if changes else self._crossings[pair].side < 0
-            if overlaps or first < -TOUCHING * self.workspace.system.size:
+            if low == high:
+                pose = Sample(trajectory, *trajectory.places(np.array([low])))
+                overlaps = pose.values([node])[0, 0] < -gauge.touching
+            if overlaps:
                 changes.insert(0, (low, -1))
             end = high
             if trajectory.drive_rates and trajectory.stages[0].values[ALONG] < 0:  # it meets them in the other order

@@ -13,12 +13,14 @@ from linkwright.model.model import Model
 from linkwright.model.shapes.figures import covers, flat_points, region_of
 from linkwright.model.shapes.kinds import RoundBar
 from linkwright.model.shapes.pairs import Carried
+from linkwright.precision import TOUCHING
 
 
 class Gauge(ABC):
     """Measures one pair of shapes."""
 
     shortfall = 0.0  # of the depth of an overlap
+    touching: float  # a shallower overlap is none
 
     def __init__(self, pair: tuple[Carried, Carried], has_value: bool) -> None:
         self.names = pair[0].body.name, pair[1].body.name
@@ -44,18 +46,20 @@ class _Flat(Gauge):
         # A pivot of the ground may be far from its outline, and then excuses nothing.
         pins = pins[:, np.array([all(map(covers, shapes, pin)) for pin in pins.T], np.bool_)]
         self.first, self.second = map(regions.counted, shapes, pins.tolist())
-        self.can_part = with_depth and not pins.size  # no move parts two shapes that are pinned together
-        self.shortfall = self.can_part * shortfall(*shapes)
+        self.is_pinned, self.with_depth = bool(pins.size), with_depth and not pins.size  # no move parts pinned shapes
+        self.touching = TOUCHING * max(abs(each.corners - each.corners[0]).max() + 2 * each.radius for each in shapes)
+        self.shortfall = self.with_depth * shortfall(shapes[0], shapes[1], self.touching)
         super().__init__(pair, bool(self.first.probes.any() or self.second.probes.any()))
 
     def _measure(self, poses: Floats) -> Floats:
         origin, axis, other_origin, other_axis = poses[::2] + 1j * poses[1::2]
         shift, turn = (origin - other_origin) / other_axis, axis / other_axis
         gaps = regions.clearance(self.first, self.second, shift, turn)
-        if self.can_part and (within := gaps < 0).any():
-            gaps[within] = np.minimum(
-                gaps[within], -parting(self.first.region, self.second.region, shift[within], turn[within])
-            )
+        first, second = self.first.region, self.second.region
+        if not self.is_pinned and (near := gaps < self.touching).any():  # like plates may lie edge on edge all round
+            gaps[near] = np.minimum(gaps[near], second.distance(shift[near] + turn[near] * first.inner))
+        if self.with_depth and (within := gaps < -self.touching).any():
+            gaps[within] = np.minimum(gaps[within], -parting(first, second, shift[within], turn[within], self.touching))
         return gaps
 
 
@@ -63,6 +67,7 @@ class _Bars(Gauge):
     def __init__(self, pair: tuple[Carried, Carried], model: Model) -> None:
         self.is_pinned = bool(pair[0].pins)
         self.radii = sum(model.evaluate(*(each.shape.radius for each in pair)))
+        self.touching = TOUCHING * 2 * self.radii
         self.free_ends = []
         for number, (_, bar, pins) in enumerate(pair):
             assert isinstance(bar, RoundBar)
