@@ -461,3 +461,30 @@ def test_a_pulse_too_short_to_move_anything_still_gives_its_whole_impulse():
     run = lw.simulate(model, duration=1, steps=1)
     assert run["rotor.omega"][-1] == approx(1e-4, rel=1e-8)
     assert run.summary["rotor.alpha"]["min"] == approx(0, abs=1e-5)
+
+
+def test_a_belt_with_no_load_follows_a_law_out_of_its_dwell():
+    """Its pull is only rounding, which was weighed against the forces at rest, and so switched without end."""
+    model = lw.Model.from_toml("""
+        points = { O = [0.954, -0.883], W = [2.10934553002366, -0.779189084127171], A = [1.39734553, -0.151189084] }
+        bodies = { ground.points = ["O", "W"], driver.points = ["O", "A"], driven.points = ["W"] }
+        joints.bearing = { type = "revolute", bodies = ["ground", "driver"], at = "O", friction = 0.15, radius = 0.065 }
+        joints.belt = { type = "belt", bodies = ["driver", "driven"], centers = ["O", "W"], radii = [0.192, 0.232] }
+        springs.damper = { on = "distance(W, A)", body = "driven", damping = 0.883 }
+        drives.motor.on = "bearing.angle"
+        drives.motor.motion = "-0.69[rad]*(cycloidal(t, 0, 0.4[s]) - cycloidal(t, 0.7[s], 1.1[s]))"
+    """)
+    assert lw.sweep(model, at=["0.2 s", "0.9 s"])["driven.omega"] == approx(np.array([-1, 1]) * 3.45 * 0.192 / 0.232)
+
+
+def test_links_with_no_mass_that_snap_taut_are_said_to_come_into_line():
+    model = lw.Model.from_toml("""
+        gravity = [6, 6]
+        points = { A = [-1, 0], B = [-1.5, 1], C = [-2.5, 0.5], O = [-2, 0] }
+        bodies = { ground.points = ["O"], rod = { points = ["A", "B"], mass = 1.93 }, link.points = ["B", "C"] }
+        joints.tie = { type = "distance", bodies = ["ground", "link"], ends = ["O", "C"] }
+    """)
+    taut = math.hypot(1, 0.5) + math.hypot(0.5, 0.5)  # B falls freely until it is this far from O
+    fall = max(np.roots([2, 3, 1.25 - taut**2]))
+    with pytest.raises(lw.AnalysisError, match=rf"t = {str(math.sqrt(fall / 3))[:7]}.* link .* come into line"):
+        lw.simulate(model, duration=0.6)

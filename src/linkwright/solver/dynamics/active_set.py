@@ -46,6 +46,7 @@ _ASIDE = 1e3  # added to a guard that is set aside: it fails only once forces ar
 _SHORTEST_RUN = 1e-9  # in seconds: it stands for the duration of a run that has none
 _SLOWEST = 1e-3  # in sizes of the mechanism over the run, or over a second: the least that counts as typical speed
 _FASTEST_GAIN = 1e3  # in sizes over the run: the most speed that is foreseen from the forces alone
+_HIGHER = np.arange(3, 6)  # the orders at which the usual laws leave a dwell
 _FAINT = 1e-10  # of the typical force: a smaller one is rounding
 _MOMENT = 1e-4  # of the motion's time scale: a hold that is briefer is not reported
 _NEARBY = 0.02  # in sizes of the mechanism: how far off a pose is looked at
@@ -114,6 +115,9 @@ class ActiveSet:
         self.acceleration = float(acceleration) if np.isfinite(acceleration) else 0.0
         soon = min(self.acceleration**0.5, _FASTEST_GAIN / self.duration)  # the speed that the forces will give
         self.speed = max(self._slowest, float(abs(W[1 : n + 1, 1]).max()), soon)
+        if self.speed == self._slowest:  # a smooth law sets out from rest, so only its higher terms tell its pace
+            paces = np.nan_to_num(abs(W[1 : n + 1, _HIGHER]).max(axis=0), posinf=0.0) ** (1 / _HIGHER)
+            self.speed = max(self.speed, min(float(paces.max()), _FASTEST_GAIN / self.duration))
         if any(len(friction.rows) == 2 for friction in self.frictions):
             self.speed = max(self.speed, _SWERVE * self.stepper.clock * self.acceleration)
         force = max(self.acceleration, self.speed**2) * system.forces.unit / system.size

@@ -275,10 +275,11 @@ def _failure(started: InitialState, stepper: Stepper, status: int, rows: Flags) 
                 return AnalysisError(
                     f"{when}, {equations.breakdown.clause}. End the run before that.", key=key_of([name])
                 )
-        if free := massless_motion(workspace, state, rows, DEPENDENT):
+        has_light_part = massless_motion(workspace, started.regular, rows, FLAT)  # so only less is a sign of anything
+        if free := massless_motion(workspace, state, rows, DEPENDENT if has_light_part else FLAT):
             return AnalysisError(
-                f"{when}, {free} can move without moving any mass, so its speed has no bound. "
-                "Give it a mass or an inertia.",
+                f"{when}, {free} can move without moving any mass, so its speed has no bound. That is a singular pose, "
+                "as where links with no mass come into line. Give it a mass or an inertia.",
                 key=key_of(free),
             )
     elif abs(state[system.V]).max() * stepper.clock > _RUN_AWAY * abs(state[system.Q]).max():  # it gets there at once
