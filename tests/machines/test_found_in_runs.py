@@ -488,3 +488,33 @@ def test_links_with_no_mass_that_snap_taut_are_said_to_come_into_line():
     fall = max(np.roots([2, 3, 1.25 - taut**2]))
     with pytest.raises(lw.AnalysisError, match=rf"t = {str(math.sqrt(fall / 3))[:7]}.* link .* come into line"):
         lw.simulate(model, duration=0.6)
+
+
+def test_a_share_stays_open_up_to_the_end_of_a_dwell():
+    """The cam and the friction both hold the follower. A look further on, past the dwell, found it free to move."""
+    model = lw.Model.from_toml("""
+        points = { O = [0, 0], P = [0, 1] }
+        bodies.ground.points = ["O"]
+        bodies.disc = { points = ["O"], mass = 1, center = "O", inertia = 1 }
+        bodies.rod = { points = ["P"], mass = 1 }
+        joints.shaft = { type = "revolute", bodies = ["ground", "disc"], at = "O" }
+        joints.guide = { type = "prismatic", bodies = ["ground", "rod"], through = "O", axis = [0, 1], at = "P" }
+        springs.seal = { on = "guide.travel", friction = 2 }
+        loads.press = { at = "P", force = [0, -1] }
+        start = { "shaft.angle" = "-0.01 rad", "shaft.omega" = "0.01 rad/s" }
+
+        [joints.lobe]
+        type = "cam"
+        bodies = ["disc", "rod"]
+        at = "P"
+        on = "guide.travel"
+        holds = true
+        law = [
+          { rise = 0.1, over = "90 deg", shape = "cycloidal" },
+          { rise = -0.1, over = "90 deg", shape = "cycloidal" },
+          { dwell = "180 deg" },
+        ]
+    """)
+    run = lw.simulate(model, at=[0.5, 1.2])
+    assert np.isnan(run["lobe.normal"][0])
+    assert run["seal.effort"][1] == approx(-2)

@@ -144,7 +144,7 @@ class Trajectory:
 
         On the break itself, rounding could give the accelerations of one side and the constraint of the other.
         """
-        if not (breaks := self.workspace.system.cached(_breaks)):
+        if not (breaks := self.workspace.system.cached(breaks_of)):
             return self._located(clocks)
         first, last = self.clocks[[0, -1]]
         hair = _OFF_BREAK * np.maximum(abs(clocks), min(last - first, 1.0))
@@ -339,7 +339,7 @@ class Trajectory:
         return thin, renumbered
 
 
-def _breaks(system: System) -> tuple[Expr, ...]:
+def breaks_of(system: System) -> tuple[Expr, ...]:
     """The switches in the joints' constraints, which positions decide."""
     rows = [row.value for row in system.rows if row.kind == "joint"]
     return tuple(node for node in nodes_of(rows, SWITCH) if node.op in ("sign", "piece") and not node.order)

@@ -27,7 +27,7 @@ from linkwright.solver.kinematics.mobility import tangent
 from linkwright.solver.projection import project
 from linkwright.solver.singular.bridged_velocities import regular_entries
 from linkwright.solver.stepper import Stepper
-from linkwright.solver.trajectory import Stage
+from linkwright.solver.trajectory import Stage, breaks_of
 from linkwright.system.compile.flows import MotionProgram
 from linkwright.system.compile.programs import LEAST_PIVOT
 from linkwright.system.compile.sparse import generic_vector
@@ -49,7 +49,7 @@ _FASTEST_GAIN = 1e3  # in sizes over the run: the most speed that is foreseen fr
 _HIGHER = np.arange(3, 6)  # the orders at which the usual laws leave a dwell
 _FAINT = 1e-10  # of the typical force: a smaller one is rounding
 _MOMENT = 1e-4  # of the motion's time scale: a hold that is briefer is not reported
-_NEARBY = 0.02  # in sizes of the mechanism: how far off a pose is looked at
+_NEARBY = 0.02 / 4.0 ** np.arange(9)  # in sizes of the mechanism: how far off a pose is looked at, the best first
 _ONWARD = 1e2  # times a generic direction: the weight of the present motion in a look at the poses nearby
 _SETTING_OUT = 1e-7  # of the motion's time scale: what is gained in it outweighs only the rounding of a speed
 _EARLY = 1e-2  # of the run: it stands for the clock near the start
@@ -136,7 +136,7 @@ class ActiveSet:
         if (held := bool(by[list(rows)].any())) or self._independent(rows, by):
             return held
         onward = _ONWARD * self._heading(self.stepper.accelerations)  # at an end of a dwell, only one way is held
-        if (nearby := self._nearby(by, generic_vector(workspace.n) + onward)) is None:
+        if (nearby := self._nearby(by, generic_vector(workspace.n) + onward, same_piece=True)) is None:
             return True
         entries = workspace.linearise(nearby).entries  # a smooth law has hardly begun there, so the pivot is fine
         return workspace.rank(entries, more, LEAST_PIVOT) == workspace.rank(entries, by, LEAST_PIVOT)
@@ -147,14 +147,27 @@ class ActiveSet:
         heading: Floats = soon / (abs(soon).max() + TINY)
         return heading
 
-    def _nearby(self, by: Flags, wish: Floats) -> Floats | None:
-        """A state a little way off, as near to some direction as some rows allow. None if they allow nothing."""
-        direction, nearby = tangent(self.workspace, self.regular, by, wish), self.regular.copy()
+    def _nearby(self, by: Flags, wish: Floats, same_piece: bool = False) -> Floats | None:
+        """A state a little way off, as near to some direction as some rows allow. None if they allow nothing.
+
+        With `same_piece` it stays short of the next break in a joint, such as the end of a cam's dwell.
+        """
+        workspace, direction = self.workspace, tangent(self.workspace, self.regular, by, wish)
         if (size := abs(direction).max()) < DEPENDENT:
             return None
-        nearby[self.system.Q] += _NEARBY / size * direction
-        project(self.workspace, nearby, by & self.system.mask(*CONSTRAINTS, order=0))
-        return nearby
+
+        def moved(distance: float) -> Floats:
+            state = self.regular.copy()
+            state[self.system.Q] += distance / size * direction
+            project(workspace, state, by & self.system.mask(*CONSTRAINTS, order=0))
+            return state
+
+        if not same_piece or not (breaks := self.system.cached(breaks_of)):
+            return moved(_NEARBY[0])
+        pieces = workspace.evaluate(breaks, moved(_NEARBY[-1]))
+        return next(
+            state for state in map(moved, _NEARBY) if np.array_equal(workspace.evaluate(breaks, state), pieces, True)
+        )
 
     def _way_ahead(self, friction: Friction, balance: Balance) -> float:
         """The way of a slip that no force can change here, but that the motion leads to, as out of a dwell. Else 0."""
