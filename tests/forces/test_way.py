@@ -80,3 +80,9 @@ def test_an_earlier_release_took_a_falling_range_to_rise():
 def test_a_way_against_the_motion_is_refused(keys):
     with pytest.raises(lw.ModelError, match=r"drives\.winch\.way"):
         lw.Model.from_toml(SLOPE + f"way = 'falling'\n{keys}")
+
+
+def test_events_are_printed_in_the_order_in_which_they_are_met():
+    text = SLOPE.replace("[drives", 'high = { on = "rail.travel", value = 0.8 }\n[drives')
+    printed = describe_motion(lw.sweep(lw.Model.from_toml(text + 'range = [0, 1]\nway = "falling"')))
+    assert printed.index("at 0.8 m") < printed.index("at 0.5 m")

@@ -13,7 +13,7 @@ from matplotlib.ticker import MaxNLocator
 
 from linkwright.errors import AnalysisError, ModelError, listing
 from linkwright.plots.curves import LEVEL
-from linkwright.plots.figure import PANELS, Picture, still
+from linkwright.plots.figure import PANELS, Picture, plot, still
 from linkwright.plots.style import COLOURS, FAINT, GREY, INK, labelled, short
 from linkwright.plots.ticks import with_roomy_ticks
 from linkwright.presentation.grid import main_columns
@@ -57,13 +57,16 @@ def plot_grid(
     """A panel for each column: a map if two drives each have over 12 values, and else a family of curves.
 
     `maps` chooses for itself. `x` is the drive, or any column, that goes across; by default the drive with most values.
+    A grid of one pose is drawn as the mechanism in that pose.
     """
     model = grid.model
     if not grid.reached.any():
         raise AnalysisError("Every row of this grid is out of reach, so there is nothing to plot.")
     drives = [_drive(grid, name) for name, values in grid.axes.items() if len(values) > 1]
     if not drives:
-        raise ModelError("This grid has one pose, so there is nothing to plot. Give a drive more values.")
+        if columns or x or maps is not None:
+            raise ModelError("This grid has one pose, so it has no curves. Give a drive more values.")
+        return plot(grid.rows, curves=False, output=output, title=title, size=size, dpi=dpi, show=show)
     names = picked(grid.rows, columns) or main_columns(grid)[:_MAIN]
     if not 1 <= len(names) <= PANELS:
         raise ModelError(f"Name 1 to {PANELS} columns to plot: each has a panel of its own.")

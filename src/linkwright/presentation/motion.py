@@ -212,9 +212,9 @@ def event_line(motion: Motion, event: Event, digits: int = 9) -> str:
 
 
 def _events(motion: Motion) -> list[str]:
-    """In order. Of many that are alike only the first few are shown, so that a rare one is not crowded out."""
+    """In the order in which it meets them. Of many alike only the first few are shown, to leave room for a rare one."""
     alike: dict[tuple[str, str | None], list[Event]] = {}
-    for event in motion.events:
+    for event in motion.events[:: motion.way]:
         alike.setdefault((event["kind"], event.get("name")), []).append(event)
     lines = []
     for group in alike.values():
@@ -222,7 +222,7 @@ def _events(motion: Motion) -> list[str]:
         lines += [(event["at"], event_line(motion, event)) for event in shown]
         if rest := len(group) - len(shown):
             lines.append((shown[-1]["at"], f"  and {rest} more like it, until {_place(motion, group[-1]['at'], 9)}"))
-    texts = [paragraph(text, "  ") for _, text in sorted(lines, key=lambda line: line[0])]
+    texts = [paragraph(text, "  ") for _, text in sorted(lines, key=lambda line: motion.way * line[0])]
     more = ["  and more, which --json lists"] * (len(texts) > 2 * _MOST)
     return ["Events", *texts[: 2 * _MOST], *more] if texts else []
 

@@ -147,3 +147,13 @@ def test_a_grid_that_ends_on_its_stops_has_those_rows():
         drives.motor.on = "arm.angle"
     """)
     assert lw.sweep_grid(model, {"motor": "-1rad:2rad:4"})["A.y"] == pytest.approx(np.sin([-1, 0, 1, 2]))
+
+
+def test_a_grid_of_one_pose_is_drawn_in_that_pose():
+    def height(shoulder):
+        (stage,) = lw.sweep_grid(arm(), {"s": shoulder, "e": "0deg"}).plot().axes
+        return stage.get_ylim()
+
+    assert max(height("90deg")) > UPPER > max(height("-90deg"))
+    with pytest.raises(lw.ModelError, match="has no curves"):
+        lw.sweep_grid(arm(), {"s": "0deg"}).plot("T.x")

@@ -250,6 +250,11 @@ def _show(workspace: Workspace, row: int | np.integer, value: float) -> str:
     return f"{on.text} = {mechanism.units.show(value * part.scale, on.dimension, 9)}"
 
 
+def _asked_by(workspace: Workspace, row: int | np.integer) -> str:
+    part = workspace.system.rows[row]
+    return f" (where the motion of {part.name} begins)" * (part.kind == "drive")
+
+
 def _out_of_reach(workspace: Workspace, rows: Flags, stops: list[Floats], aims: Floats) -> AnalysisError:
     asked = listing(_show(workspace, i, aims[i]) for i in np.flatnonzero(rows))
     reached = listing(_show(workspace, i, workspace.linearise(stops[0]).values[i]) for i in np.flatnonzero(rows))
@@ -276,7 +281,8 @@ def _check_start(workspace: Workspace, plan: Plan, state: Floats, aims: Floats, 
         involved = involved if len(involved) else wrong
         raise AnalysisError.at(
             "start",
-            f"{listing(_show(workspace, i, aims[i]) for i in involved)} cannot hold, given the constraints. "
+            f"{listing(_show(workspace, i, aims[i]) + _asked_by(workspace, i) for i in involved)} cannot hold, "
+            "given the constraints. "
             f"With the rest, the mechanism has {_show(workspace, wrong[0], values[wrong[0]])}. "
             "Change or remove that entry.",
         )
