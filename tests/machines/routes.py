@@ -218,7 +218,8 @@ def efforts_fed_back(trial, dice):
         keys.setdefault("loads", {})[name] = load | {"effort": f"{effort:.17g} {unit[1]}"}
         keys.setdefault("start", {})[f"of_{name}_dot"] = f"{first[f'of_{name}_dot'][0]:.17g} {unit[0]}/s"
     with unless_refused(
-        "a freedom has no mass, or friction has no one answer", "any mass|cannot hold|no consistent|undetermined|share"
+        "a freedom has no mass, or friction has no one answer",
+        "any mass|no inertia|cannot hold|no consistent|undetermined|share",
     ):
         free = lw.simulate(lw.Model(**keys), at=0)
     names = [re.sub(r"\.(.)$", r".a\1", name) for name in positions_of(trial)]

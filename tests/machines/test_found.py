@@ -315,3 +315,15 @@ def test_friction_keeps_its_way_to_the_very_end_of_a_move(law):
         motion = lw.sweep(model.with_values({"T": T}), at=times)
         assert motion["swing.effort"] == pytest.approx(3)
         assert motion["lock.effort"] == pytest.approx(0, abs=1e-6)
+
+
+def test_there_is_no_frequency_where_the_ends_of_a_pull_meet():
+    """The pull holds the tip on its anchor, from either side. Its rounding was taken for a stiffness of 300 kHz."""
+    model = lw.Model.from_toml("""
+        gravity = [-3, 3]
+        points = { O = [1, 0.5], TIP = [2, 1], ANCHOR = [1.5, 1.5] }
+        bodies = { ground.points = ["O", "ANCHOR"], arm = { points = ["O", "TIP"], mass = 0.874 } }
+        loads.cord = { on = "distance(TIP, ANCHOR)", effort = -2.7 }
+    """)
+    with pytest.raises(lw.AnalysisError, match="the two ends of cord meet"):
+        lw.modes(model)

@@ -40,7 +40,7 @@ from linkwright.solver.velocities import massless_motion
 from linkwright.solver.workspace import Workspace, system_of
 from linkwright.system.compile.flows import targets
 from linkwright.system.states import refuse_sampled
-from linkwright.system.system import CONSTRAINTS
+from linkwright.system.system import CONSTRAINTS, System
 
 MOST_COORDINATES = 1000  # the matrices are dense
 _ROUNDING_AT_REST = 1e-12  # in the matrix of the linear equations, whose largest entries are about 1
@@ -295,6 +295,22 @@ def _check_regular(start: Linearisation, linear: Linearisation) -> None:
             "Give it a mass or an inertia.",
             key=workspace.model.key_of(free),
         )
+    for name, square in workspace.system.cached(_distances):
+        if workspace.evaluate([square], linear.state)[0] < (TOUCHING * workspace.system.size) ** 2:
+            raise AnalysisError(
+                f"At the equilibrium the two ends of {name} meet, so its force has no direction, and no frequency. "
+                "Move one of its ends a little.",
+                key=workspace.model.key_of([name]),
+            )
+
+
+def _distances(system: System) -> list[tuple[str, ex.Scalar]]:
+    """The square of each distance that a force acts along. A spring of no length needs none."""
+    ends = [
+        (each.name, system.quantities.resolve(on.value)) for each in system.mechanism.applied for on in each.positions
+    ]
+    roots = {node for node in ex.nodes_of(system.equations, ex.COORDINATE) if node.op == "sqrt"}
+    return [(name, x.args[0]) for name, x in ends if isinstance(x, ex.Expr) and x in roots]
 
 
 def _check_spins(linear: Linearisation) -> None:
