@@ -327,3 +327,17 @@ def test_there_is_no_frequency_where_the_ends_of_a_pull_meet():
     """)
     with pytest.raises(lw.AnalysisError, match="the two ends of cord meet"):
         lw.modes(model)
+
+
+def test_a_loose_pin_is_pressed_to_no_side_by_a_spring_at_its_free_length():
+    """That force is only rounding, but it was the largest one, so it counted as a load."""
+    model = lw.Model.from_toml("""
+        points = { O = [0, 0], A = [0.3, 0.7], S = [1.1, 0.2] }
+        bodies = { ground.points = ["O", "S"], arm.points = ["O", "A"] }
+        joints.pin = { type = "revolute", bodies = ["ground", "arm"], at = "O", clearance = 0.01 }
+        springs.coil = { on = "distance(A, S)", stiffness = 100, free = "sqrt(0.89)*1.0000000000000004[m]" }
+        drives.hold.on = "arm.angle"
+    """)
+    motion = lw.sweep(model, at=[math.atan2(0.7, 0.3), 1])
+    assert np.isnan(motion["pin.play_x"][0])
+    assert math.hypot(motion["pin.play_x"][1], motion["pin.play_y"][1]) == pytest.approx(0.005)

@@ -254,7 +254,14 @@ class Sample:
 
         if not self._is_centred:
             return np.zeros((self.workspace.n, len(self.s)))
-        return pressed(self.workspace, self._influences[0], self.with_forces()[self.system.MULTIPLIERS])
+        system, stirred = self.system, Sample(self.trajectory, self.step, self.s)
+        stir = STIR * generic_vector(self.workspace.n)[:, None]
+        stirred.states[system.Q] += stir
+        stirred.states[system.A] += stir * self.inertial_load()
+        forces, others = (each.with_forces()[system.MULTIPLIERS] for each in (self, stirred))
+        # If nothing is loaded, even the largest force is rounding. A tiny change of the pose then outweighs it.
+        is_loaded = self.load > np.fmax.reduce(abs(others - forces), axis=0)
+        return pressed(self.workspace, self._influences[0], forces * is_loaded)
 
     def self_stress(self) -> Floats | None:
         """Multipliers that nothing decides, at each place."""
