@@ -341,3 +341,18 @@ def test_a_loose_pin_is_pressed_to_no_side_by_a_spring_at_its_free_length():
     motion = lw.sweep(model, at=[math.atan2(0.7, 0.3), 1])
     assert np.isnan(motion["pin.play_x"][0])
     assert math.hypot(motion["pin.play_x"][1], motion["pin.play_y"][1]) == pytest.approx(0.005)
+
+
+def test_a_design_with_another_axis_across_a_bar_is_on_the_same_branch():
+    """That axis is chosen by how steep the bar is. The one in the file was then read as the new one."""
+    model = lw.Model.from_toml("""
+        parameters.x = "0.48 m"
+        points = { O = [0, 0, 0], A = ["x", 0.1, 1], G = [2, 0, 0], P = [2, 1, 0] }
+        bodies.ground.points = ["O", "G"]
+        bodies.arm = { points = ["O", "A"], mass = 1, center = "A", inertia = [1, 1, 1] }
+        bodies.rod = { points = ["G", "P"], mass = 1 }
+        joints.hinge = { type = "revolute", bodies = ["ground", "arm"], at = "O", axis = [1, 0, 0] }
+        joints.link = { type = "distance", bodies = ["arm", "rod"], ends = ["A", "P"] }
+    """)
+    found = lw.study(model, {"x": ["0.47 m", "0.51 m"]}, ["first(A.x)"], duration=0.01, workers=1)
+    assert found["first(A.x)"] == pytest.approx([0.47, 0.51])

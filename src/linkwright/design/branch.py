@@ -12,6 +12,7 @@ import numpy as np
 from scipy.sparse import csgraph, csr_matrix
 
 from linkwright.algebra import expr as ex
+from linkwright.algebra.vectors import IDENTITY
 from linkwright.errors import AnalysisError
 from linkwright.kernel.layout import Flags, Floats
 from linkwright.model import writer
@@ -22,7 +23,7 @@ from linkwright.snapping.four_bars import loop_count
 from linkwright.solver.kinematics.assembly import Assembly, assemble
 from linkwright.solver.kinematics.continuation import whole_turns
 from linkwright.solver.projection import is_closed, project, pull_toward
-from linkwright.solver.workspace import Workspace
+from linkwright.solver.workspace import Workspace, constants_of
 from linkwright.system.compile.programs import Closure
 from linkwright.system.compile.sparse import generic_vector
 from linkwright.system.system import CONSTRAINTS, System
@@ -141,7 +142,13 @@ class Branch:
             return None
         state = np.zeros(system.state_size)
         state[system.Q] = _rescaled(self._home.state[home.system.Q], home.system, system)
-        return {leaf: home.model.parameters[name] for name, leaf in workspace.mechanism.leaves.items()}, state
+        values = {leaf: home.model.parameters[name] for name, leaf in workspace.mechanism.leaves.items()}
+        for name, frame in system.moving.items() if system.spatial and system is not home.system else ():
+            if len(frame.base) == 2 and frame.units:  # another structure may have chosen another axis across its line
+                across = system.cached(constants_of, frame.basis[1]).bind(values)
+                axes = home.evaluate(home.system.cached(_own_axes, name), self._home.state).reshape(3, 3)
+                state[[j for j, q in enumerate(system.q) if q.data == ("body", name)]] = across @ axes
+        return values, state
 
     def holds(self, workspace: Workspace, entries: Floats) -> Flags:
         """For designs of one system, each given by a row of J's entries: whether every group has its handedness."""
@@ -186,6 +193,10 @@ class Branch:
                 if now.sum() <= flipped.sum():
                     best, flipped = state, now
         return None
+
+
+def _own_axes(system: System, body: str) -> list[ex.Scalar]:
+    return [x for axis in IDENTITY for x in system.moving[body].vector(axis)]
 
 
 def _rescaled(q: Floats, old: System, new: System) -> Floats:
