@@ -94,7 +94,8 @@ def generated_code(trial, dice):
         equations, code = lw.equations(trial.model, budget=3), {}
         exec(equations.to_numpy(), code)
     applies(not any("not in these equations" in note for note in equations.notes), "it has no code")
-    run = trial.analyse(equations.model, trial.places[::5])
+    may_fold = any("until a root" in note for note in equations.notes)  # past that, its coordinates name another pose
+    run = trial.analyse(equations.model, trial.places[::5] * (0.02 if may_fold else 1))
     for t, (q, v, a) in zip(run["t"], equations.along(run).transpose(2, 0, 1)):
         try:
             found = code["accelerations"](t, q, v)

@@ -356,3 +356,18 @@ def test_a_design_with_another_axis_across_a_bar_is_on_the_same_branch():
     """)
     found = lw.study(model, {"x": ["0.47 m", "0.51 m"]}, ["first(A.x)"], duration=0.01, workers=1)
     assert found["first(A.x)"] == pytest.approx([0.47, 0.51])
+
+
+def test_a_friction_that_nothing_moves_is_imported(tmp_path):
+    """MuJoCo keeps room for its row, but does not count it."""
+    model = lw.Model.from_toml("""
+        points = { O = [0, 0, 0], S = [1, 0, 0], A = [0, 1, 0] }
+        bodies.ground.points = ["O", "S"]
+        bodies.arm = { points = ["O", "A"], mass = 1, center = "O", inertia = [1, 1, 1] }
+        joints.hinge = { type = "revolute", bodies = ["ground", "arm"], at = "O", axis = [1, 0, 0] }
+        loads.rub = { on = "distance(A, S)", friction = 2 }
+        start."hinge.omega" = "1 rad/s"
+    """)
+    lw.export(model, tmp_path / "arm.xml")
+    run = lw.simulate(lw.import_model(tmp_path / "arm.xml").model, at=[1])
+    assert run["A.z"] == pytest.approx(math.sin(1))

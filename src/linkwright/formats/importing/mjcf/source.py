@@ -122,7 +122,8 @@ class Source:
         return np.isin(self.data.efc_type, [int(getattr(mujoco.mjtConstraint, f"mjCNSTR_{kind}")) for kind in kinds])
 
     def _jacobian(self, rows: Any) -> Floats:
-        return np.array(self.data.efc_J.reshape(self.data.nefc, self.model.nv)[rows])
+        count, width = self.data.nefc, self.model.nv  # its array has room for rows that turned out to be empty
+        return np.array(self.data.efc_J[: count * width].reshape(count, width)[rows])
 
     def _close(self, within_limits: bool) -> float:
         """MuJoCo's constraints are soft, so a pose may miss them. Moves to one that does not, and returns the gap."""
